@@ -1,0 +1,26 @@
+//! The events of a run and their storage. The runner writes them and the reports read them.
+
+mod event;
+mod exchange;
+mod mask;
+mod private;
+mod reader;
+mod verdict;
+mod writer;
+
+pub use event::{
+    ActionKind, ActionResult, Event, Excerpt, Location, Notice, NoticeKind, Phase, RunEnd, RunStart,
+    ScriptEnd, ScriptStart, TestResult, Undo,
+};
+pub use exchange::{Exchange, ExchangeId, Message, Purpose};
+pub use mask::{MASK, is_secret_name};
+pub use private::{create_private_file, create_private_folder};
+pub use reader::{Record, RecordError, ScriptRecord};
+pub use verdict::{Totals, Verdict};
+pub use writer::{Observer, Recorder};
+
+/// The version of the record's files.
+pub const FORMAT: u32 = 1;
+
+const EVENTS_FILE: &str = "events.jsonl";
+const EXCHANGES_FILE: &str = "exchanges.log";

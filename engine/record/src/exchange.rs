@@ -1,0 +1,54 @@
+use serde::{Deserialize, Serialize};
+
+/// A handle to an exchange in the record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct ExchangeId(pub(crate) u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Purpose {
+    /// An operation of the script.
+    Operation,
+    /// Fetching, creating or deleting fixtures and other data for a script.
+    Fixture,
+    Capabilities,
+    Validation,
+    /// Copying or restoring the user's data. The record keeps no body of these.
+    Journal,
+}
+
+/// What was sent and what came back. The writer borrows the parts and the reader owns them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exchange<Text = String, Body = Vec<u8>> {
+    pub script: Option<usize>,
+    pub purpose: Purpose,
+    pub method: Text,
+    pub url: Text,
+    pub request: Message<Text, Body>,
+    /// The status and the answer, or why there was none.
+    pub response: Result<(u16, Message<Text, Body>), Text>,
+    pub elapsed_micros: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message<Text = String, Body = Vec<u8>> {
+    pub headers: Vec<(Text, Text)>,
+    pub body: Body,
+}
+
+/// The line of JSON that goes before an exchange's two bodies.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Heading<Text> {
+    pub script: Option<usize>,
+    pub purpose: Purpose,
+    pub method: Text,
+    pub url: Text,
+    pub request_headers: Vec<(Text, Text)>,
+    pub request_bytes: usize,
+    pub status: Result<u16, Text>,
+    pub response_headers: Vec<(Text, Text)>,
+    pub response_bytes: usize,
+    pub elapsed_micros: u64,
+}

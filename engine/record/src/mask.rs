@@ -1,0 +1,173 @@
+//! Secrets are masked here, once, on the way into the record.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use memchr::memmem;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::{ActionResult, Event, Location, Notice, RunEnd, RunStart, ScriptEnd, ScriptStart, TestResult};
+
+/// What stands in for a secret.
+pub const MASK: &str = "****";
+
+/// Masking anything shorter would riddle ordinary text. Such a value is still masked in its header.
+const SHORTEST_SECRET: usize = 4;
+
+const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// Whether a header, query parameter or variable of this name is likely to hold a credential.
+pub fn is_secret_name(name: &str) -> bool {
+    const ENDINGS: [&str; 13] = [
+        "authorization",
+        "auth",
+        "cookie",
+        "token",
+        "secret",
+        "password",
+        "credential",
+        "credentials",
+        "apikey",
+        "-key",
+        "_key",
+        "assertion",
+        "jwt",
+    ];
+    let name = name.as_bytes();
+    ENDINGS.iter().any(|ending| {
+        name.len()
+            .checked_sub(ending.len())
+            .is_some_and(|at| name[at..].eq_ignore_ascii_case(ending.as_bytes()))
+    })
+}
+
+#[derive(Default)]
+pub(crate) struct Masker {
+    /// Longest first, so that a secret that holds another is masked whole.
+    spellings: Vec<String>,
+    header_names: Vec<String>,
+}
+
+impl Masker {
+    pub fn add_secret(&mut self, secret: &str) {
+        if secret.len() < SHORTEST_SECRET || self.spellings.iter().any(|known| known == secret) {
+            return;
+        }
+        let in_json = serde_json::Value::from(secret).to_string();
+        self.spellings.extend([
+            secret.to_owned(),
+            in_json[1..in_json.len() - 1].to_owned(),
+            utf8_percent_encode(secret, URL_COMPONENT).to_string(),
+            STANDARD_NO_PAD.encode(secret),
+        ]);
+        self.spellings.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
+        self.spellings.dedup();
+    }
+
+    /// Masks a header's value wherever it appears, with and without its scheme.
+    pub fn add_credential(&mut self, value: &str) {
+        let Some((scheme, credential)) = split_scheme(value) else { return self.add_secret(value) };
+        self.add_secret(credential);
+        if scheme.eq_ignore_ascii_case("basic")
+            && let Ok(decoded) = STANDARD_NO_PAD.decode(credential.trim_end_matches('='))
+            && let Some((_, password)) = String::from_utf8_lossy(&decoded).split_once(':')
+        {
+            self.add_secret(password);
+        }
+    }
+
+    pub fn add_header_name(&mut self, name: &str) {
+        self.header_names.push(name.to_owned());
+    }
+
+    pub fn header<'a>(&self, name: &str, value: &'a str) -> Cow<'a, str> {
+        if !is_secret_name(name) && !self.header_names.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+            return self.text(value);
+        }
+        match split_scheme(value) {
+            Some((scheme, _)) => format!("{scheme} {MASK}").into(),
+            None => MASK.into(),
+        }
+    }
+
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match self.bytes(text.as_bytes()) {
+            Cow::Borrowed(_) => text.into(),
+            Cow::Owned(masked) => String::from_utf8_lossy(&masked).into_owned().into(),
+        }
+    }
+
+    pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        let mut bytes = Cow::Borrowed(bytes);
+        for spelling in &self.spellings {
+            let mut masked = Vec::new();
+            let mut copied = 0;
+            for at in memmem::find_iter(&bytes, spelling) {
+                masked.extend_from_slice(&bytes[copied..at]);
+                masked.extend_from_slice(MASK.as_bytes());
+                copied = at + spelling.len();
+            }
+            if copied > 0 {
+                masked.extend_from_slice(&bytes[copied..]);
+                bytes = masked.into();
+            }
+        }
+        bytes
+    }
+
+    pub fn event(&self, event: &mut Event) {
+        if self.spellings.is_empty() {
+            return;
+        }
+        match event {
+            Event::RunStarted(RunStart { server, .. }) => self.all([server]),
+            Event::Notice(Notice { message, .. }) => self.all([message]),
+            Event::ScriptStarted(ScriptStart { title, servers, .. }) => {
+                self.all(servers.iter_mut().chain([title]))
+            }
+            Event::TestFinished(TestResult { name, description, reason, actions, .. }) => {
+                self.all([name].into_iter().chain(description).chain(reason));
+                actions.iter_mut().for_each(|action| self.action(action));
+            }
+            Event::ScriptFinished(ScriptEnd { obstacle, .. }) => {
+                obstacle.iter_mut().for_each(|action| self.action(action));
+            }
+            Event::RunFinished(RunEnd { undo, .. }) => self.all(&mut undo.remaining),
+        }
+    }
+
+    fn action(&self, action: &mut ActionResult) {
+        // Every field is named, so that a new one cannot go unmasked by oversight.
+        let ActionResult {
+            kind: _,
+            index: _,
+            result: _,
+            reached: _,
+            exchange: _,
+            location: Location { file: _, line: _, column: _, excerpt },
+            message,
+            description,
+            expected,
+            actual,
+            hint,
+            cause,
+        } = action;
+        self.all([description, expected, actual, hint, cause].into_iter().flatten().chain([message]));
+        self.all(excerpt.iter_mut().flat_map(|excerpt| &mut excerpt.lines));
+    }
+
+    fn all<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {
+        for text in texts {
+            if let Cow::Owned(masked) = self.text(text) {
+                *text = masked;
+            }
+        }
+    }
+}
+
+fn split_scheme(value: &str) -> Option<(&str, &str)> {
+    let (scheme, credential) = value.split_once(' ')?;
+    let known = ["basic", "bearer", "dpop", "digest", "token"].iter().any(|s| s.eq_ignore_ascii_case(scheme));
+    known.then(|| (scheme, credential.trim()))
+}

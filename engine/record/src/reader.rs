@@ -1,0 +1,141 @@
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use crate::exchange::Heading;
+use crate::{
+    EVENTS_FILE, EXCHANGES_FILE, Event, Exchange, ExchangeId, FORMAT, Message, Notice, RunStart, ScriptEnd,
+    ScriptStart, TestResult,
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum RecordError {
+    #[error("cannot read the run record {}: {source}", path.display())]
+    Unreadable { path: PathBuf, source: io::Error },
+    #[error("{}:{line}: the run record is damaged: {cause}", path.display())]
+    Damaged { path: PathBuf, line: usize, cause: String },
+    #[error("{} has format {found}, and this version of Assay reads format {FORMAT}", path.display())]
+    Format { path: PathBuf, found: u32 },
+}
+
+/// All that a record holds about one script.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ScriptRecord {
+    pub start: ScriptStart,
+    pub notices: Vec<Notice>,
+    pub tests: Vec<TestResult>,
+    pub end: ScriptEnd,
+}
+
+/// A run on disk. Nothing but its start is held in memory.
+pub struct Record {
+    folder: PathBuf,
+    start: RunStart,
+}
+
+impl Record {
+    pub fn open(folder: &Path) -> Result<Record, RecordError> {
+        let path = folder.join(EVENTS_FILE);
+        match read_events(path.clone())?.next().transpose()? {
+            Some(Event::RunStarted(start)) if start.format == FORMAT => {
+                Ok(Record { folder: folder.into(), start })
+            }
+            Some(Event::RunStarted(start)) => Err(RecordError::Format { path, found: start.format }),
+            _ => Err(RecordError::Damaged { path, line: 1, cause: "it does not begin with a run".into() }),
+        }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn start(&self) -> &RunStart {
+        &self.start
+    }
+
+    pub fn events(&self) -> Result<impl Iterator<Item = Result<Event, RecordError>> + use<>, RecordError> {
+        read_events(self.folder.join(EVENTS_FILE))
+    }
+
+    /// Hands over each finished script, in the run's order, and returns the events that belong to no script.
+    pub fn for_each_script<E: From<RecordError>>(
+        &self,
+        mut visit: impl FnMut(ScriptRecord) -> Result<(), E>,
+    ) -> Result<Vec<Event>, E> {
+        let mut of_run = Vec::new();
+        let mut running: BTreeMap<usize, (ScriptStart, Vec<Notice>, Vec<TestResult>)> = BTreeMap::new();
+        let mut finished = BTreeMap::new();
+        let mut next = 0;
+        for event in self.events()? {
+            match event? {
+                Event::ScriptStarted(start) => {
+                    running.insert(start.script, (start, Vec::new(), Vec::new()));
+                }
+                Event::Notice(notice @ Notice { script: Some(script), .. }) => {
+                    running.entry(script).and_modify(|(_, notices, _)| notices.push(notice));
+                }
+                Event::TestFinished(test) => {
+                    running.entry(test.script).and_modify(|(_, _, tests)| tests.push(test));
+                }
+                Event::ScriptFinished(end) => {
+                    if let Some((start, notices, tests)) = running.remove(&end.script) {
+                        finished.insert(end.script, ScriptRecord { start, notices, tests, end });
+                    }
+                    while let Some(script) = finished.remove(&next) {
+                        visit(script)?;
+                        next += 1;
+                    }
+                }
+                other => of_run.push(other),
+            }
+        }
+        finished.into_values().try_for_each(visit)?;
+        Ok(of_run)
+    }
+
+    pub fn exchange(&self, id: ExchangeId) -> Result<Exchange, RecordError> {
+        let path = self.folder.join(EXCHANGES_FILE);
+        read_exchange(&path, id).map_err(|source| RecordError::Unreadable { path, source })
+    }
+}
+
+fn read_events(path: PathBuf) -> Result<impl Iterator<Item = Result<Event, RecordError>>, RecordError> {
+    let file = File::open(&path).map_err(|source| RecordError::Unreadable { path: path.clone(), source })?;
+    Ok(BufReader::new(file).lines().enumerate().map(move |(index, line)| {
+        let line = line.map_err(|source| RecordError::Unreadable { path: path.clone(), source })?;
+        serde_json::from_str(&line).map_err(|cause| RecordError::Damaged {
+            path: path.clone(),
+            line: index + 1,
+            cause: cause.to_string(),
+        })
+    }))
+}
+
+fn read_exchange(path: &Path, id: ExchangeId) -> io::Result<Exchange> {
+    let mut file = BufReader::new(File::open(path)?);
+    file.seek(SeekFrom::Start(id.0))?;
+    let mut line = String::new();
+    file.read_line(&mut line)?;
+    let heading: Heading<String> = serde_json::from_str(&line)?;
+    let mut message = |headers, length: usize| {
+        let mut body = Vec::new();
+        let read = file.by_ref().take(length as u64).read_to_end(&mut body)?;
+        if read == length {
+            Ok(Message { headers, body })
+        } else {
+            Err(io::Error::from(io::ErrorKind::UnexpectedEof))
+        }
+    };
+    let request = message(heading.request_headers, heading.request_bytes)?;
+    let response = message(heading.response_headers, heading.response_bytes)?;
+    Ok(Exchange {
+        script: heading.script,
+        purpose: heading.purpose,
+        method: heading.method,
+        url: heading.url,
+        request,
+        response: heading.status.map(|status| (status, response)),
+        elapsed_micros: heading.elapsed_micros,
+    })
+}

@@ -1,0 +1,35 @@
+//! What a test needs beyond Rust. Without it the test says so and is skipped, or fails under `CI=true`.
+
+use std::env;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::thread;
+
+use crate::project;
+
+/// A file or folder of the third-party data beside the project.
+pub fn shared(path: &str) -> Option<PathBuf> {
+    let found = project().join("../shared").join(path).canonicalize().ok();
+    found.or_else(|| skip(&format!("../shared/{path}")))
+}
+
+pub fn folder_from_env(variable: &str) -> Option<PathBuf> {
+    let folder = env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_dir());
+    folder.or_else(|| skip(&format!("${variable} to name a folder")))
+}
+
+pub fn program(name: &str) -> Option<()> {
+    let file = format!("{name}{}", env::consts::EXE_SUFFIX);
+    let found =
+        env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|dir| dir.join(&file).is_file());
+    found.then_some(()).or_else(|| skip(&format!("the program {name}")))
+}
+
+fn skip<T>(what: &str) -> Option<T> {
+    let current = thread::current();
+    let test = current.name().unwrap_or("a test");
+    assert!(env::var("CI").as_deref() != Ok("true"), "{test} needs {what}");
+    // The harness hides what `eprintln!` prints in a test that passes.
+    let _ = writeln!(io::stderr(), "\nSKIPPED: {test} needs {what}");
+    None
+}
