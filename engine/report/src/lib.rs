@@ -1,0 +1,20 @@
+//! Shows a run: on the console, and as JSON, JUnit and FHIR TestReports. Everything here reads events,
+//! live or from the record, and knows nothing of how the results were made.
+
+pub mod console;
+pub mod json;
+pub mod junit;
+pub mod test_report;
+
+mod error;
+mod explain;
+mod findings;
+mod page;
+mod progress;
+mod style;
+mod tally;
+mod text;
+
+pub use error::ReportError;
+pub use progress::Progress;
+pub use tally::{Tally, exit_code};

@@ -1,0 +1,40 @@
+//! The first part of a body.
+
+use super::outcome;
+use crate::page::{Page, VALUE_COLUMN, WIDTH};
+use crate::style::{FAINT, PLAIN};
+use crate::text;
+
+/// The user knows what the script sent, so the answer gets more room.
+pub const REQUEST_LINES: usize = 4;
+pub const RESPONSE_LINES: usize = 10;
+
+const MOST_ISSUES: usize = 6;
+const LONGEST_ISSUE: usize = 500;
+const ROOM: usize = WIDTH - VALUE_COLUMN;
+
+pub fn show(page: &mut Page, body: &[u8], most_lines: usize) {
+    if let Some(issues) = outcome::issues(body) {
+        page.line(VALUE_COLUMN, PLAIN, "OperationOutcome");
+        for issue in issues.iter().take(MOST_ISSUES) {
+            page.paragraph(VALUE_COLUMN + 2, PLAIN, &text::clip(&issue.to_string(), LONGEST_ISSUE));
+        }
+        return page.more(VALUE_COLUMN + 2, issues.len().saturating_sub(MOST_ISSUES), "more issue");
+    }
+    let start = &body[..body.len().min(4 * ROOM * most_lines)];
+    let decoded = String::from_utf8_lossy(start);
+    if start.contains(&0) || decoded.matches(char::REPLACEMENT_CHARACTER).count() > 1 + start.len() / 10 {
+        return page.line(VALUE_COLUMN, FAINT, &format!("({}, not text)", text::size(body.len())));
+    }
+    let mut rows = text::lines(decoded.trim()).filter(|line| !line.trim().is_empty()).flat_map(rows);
+    rows.by_ref().take(most_lines).for_each(|row| page.line(VALUE_COLUMN, PLAIN, &row));
+    if rows.next().is_some() || start.len() < body.len() {
+        page.line(VALUE_COLUMN, FAINT, &format!("… {} in all", text::size(body.len())));
+    }
+}
+
+/// A body is often one long line with no spaces to wrap at.
+fn rows(line: &str) -> Vec<String> {
+    let characters: Vec<char> = text::one_line(line).chars().collect();
+    characters.chunks(ROOM).map(String::from_iter).collect()
+}

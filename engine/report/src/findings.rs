@@ -1,0 +1,238 @@
+//! Gathers what did not pass, so that one cause is reported once.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use assay_record::{ActionResult, Event, Notice, NoticeKind, Phase, TestResult, Verdict};
+
+use crate::explain::{causes, repeats, why_not_run};
+use crate::text;
+
+/// How many places of one cause are remembered by name.
+const NAMED_PLACES: usize = 4;
+
+/// Where something happened. Places sort in the run's order, however scripts were interleaved.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub script: Option<usize>,
+    sequence: usize,
+    /// `file:line`; empty for the run as a whole.
+    pub position: String,
+    /// None for a script as a whole.
+    pub test: Option<String>,
+}
+
+/// How often something happened, and the first few different places.
+#[derive(Default)]
+pub struct Places {
+    pub count: usize,
+    pub named: Vec<Place>,
+}
+
+impl Places {
+    fn add(&mut self, place: Place) {
+        self.count += 1;
+        if self.named.iter().all(|named| named.position != place.position) {
+            self.named.push(place);
+            self.named.sort();
+            self.named.truncate(NAMED_PLACES);
+        }
+    }
+}
+
+/// All the results that have one cause.
+pub struct Finding {
+    /// The result that stands for them: one that counts, then the worst, then the first.
+    pub action: ActionResult,
+    pub place: Place,
+    pub in_teardown: bool,
+    pub elsewhere: Places,
+    pub tests_skipped: usize,
+    pub scripts_not_run: usize,
+}
+
+impl Finding {
+    fn rank(&self) -> (bool, Reverse<Verdict>, &Place) {
+        (self.in_teardown, Reverse(self.action.result), &self.place)
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Key {
+    Cause(String),
+    Message { position: String, message: String },
+}
+
+#[derive(Default)]
+struct RunningScript {
+    file: String,
+    /// The finding that kept its tests from running.
+    blocker: Option<Key>,
+    /// Findings with a named cause, which a later test may give as its reason.
+    causes: Vec<String>,
+    /// Tests that did not run. Whether they need a line is known when the script ends.
+    not_run: Vec<NotRun>,
+}
+
+struct NotRun {
+    verdict: Verdict,
+    reason: String,
+    place: Place,
+    phase: Phase,
+    has_actions: bool,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    running: BTreeMap<usize, RunningScript>,
+    by_cause: HashMap<Key, Finding>,
+    reasons: HashMap<(Verdict, String), Places>,
+    adaptations: HashMap<String, Places>,
+    irreversible: HashMap<String, Places>,
+    warnings: HashMap<String, Places>,
+    sequence: usize,
+}
+
+impl Findings {
+    pub fn observe(&mut self, event: &Event) {
+        match event {
+            Event::ScriptStarted(start) => {
+                self.running.entry(start.script).or_default().file.clone_from(&start.file);
+            }
+            Event::Notice(notice) => self.add_notice(notice),
+            Event::TestFinished(test) if test.result != Verdict::Pass => self.add_test(test),
+            Event::ScriptFinished(end) => {
+                let obstacle = end.obstacle.as_ref().map(|action| self.add_action(end.script, None, action));
+                self.settle(end.script, obstacle);
+            }
+            Event::RunStarted(_) | Event::TestFinished(_) | Event::RunFinished(_) => {}
+        }
+    }
+
+    /// In the run's order.
+    pub fn by_cause(&self) -> Vec<&Finding> {
+        let mut findings: Vec<_> = self.by_cause.values().collect();
+        findings.sort_by_key(|finding| &finding.place);
+        findings
+    }
+
+    /// Why tests did not run, where no finding says so.
+    pub fn reasons(&self) -> Vec<(&(Verdict, String), &Places)> {
+        in_order(&self.reasons)
+    }
+
+    pub fn adaptations(&self) -> Vec<(&String, &Places)> {
+        in_order(&self.adaptations)
+    }
+
+    pub fn irreversible(&self) -> Vec<(&String, &Places)> {
+        in_order(&self.irreversible)
+    }
+
+    pub fn warnings(&self) -> Vec<(&String, &Places)> {
+        in_order(&self.warnings)
+    }
+
+    fn place(&mut self, script: Option<usize>, file: Option<&str>, line: u32, test: Option<&str>) -> Place {
+        self.sequence += 1;
+        let own_file = script.and_then(|script| self.running.get(&script)).map(|script| &*script.file);
+        let position = text::position(file.or(own_file).unwrap_or_default(), line);
+        Place { script, sequence: self.sequence, position, test: test.map(str::to_owned) }
+    }
+
+    fn add_notice(&mut self, notice: &Notice) {
+        let place = self.place(notice.script, None, 0, None);
+        let group = match notice.kind {
+            NoticeKind::Adaptation => &mut self.adaptations,
+            NoticeKind::Irreversible => &mut self.irreversible,
+            NoticeKind::Warning if notice.script.is_some() => &mut self.warnings,
+            NoticeKind::Warning | NoticeKind::Info => return,
+        };
+        group.entry(notice.message.clone()).or_default().add(place);
+    }
+
+    fn add_test(&mut self, test: &TestResult) {
+        if let Some(reason) = why_not_run(test) {
+            let not_run = NotRun {
+                verdict: test.result,
+                reason: reason.to_owned(),
+                place: self.place(Some(test.script), None, test.line, Some(&test.name)),
+                phase: test.phase,
+                has_actions: !test.actions.is_empty(),
+            };
+            return self.running.entry(test.script).or_default().not_run.push(not_run);
+        }
+        for action in causes(test) {
+            let key = self.add_action(test.script, Some(test), action);
+            let script = self.running.entry(test.script).or_default();
+            if let Some(cause) = action.cause.as_ref().filter(|cause| !script.causes.contains(cause)) {
+                script.causes.push(cause.clone());
+            }
+            if test.phase == Phase::Setup && test.result >= Verdict::Skip && action.result == test.result {
+                script.blocker.get_or_insert(key);
+            }
+        }
+    }
+
+    fn add_action(&mut self, script: usize, test: Option<&TestResult>, action: &ActionResult) -> Key {
+        let name = test.map(|test| &*test.name);
+        let place = self.place(Some(script), action.location.file.as_deref(), action.location.line, name);
+        let key = match &action.cause {
+            Some(cause) => Key::Cause(cause.clone()),
+            None => Key::Message { position: place.position.clone(), message: action.message.clone() },
+        };
+        let mut new = Finding {
+            action: action.clone(),
+            place,
+            in_teardown: test.is_some_and(|test| test.phase == Phase::Teardown),
+            elsewhere: Places::default(),
+            tests_skipped: 0,
+            scripts_not_run: usize::from(test.is_none()),
+        };
+        match self.by_cause.get_mut(&key) {
+            Some(known) => {
+                if new.rank() < known.rank() {
+                    std::mem::swap(&mut known.action, &mut new.action);
+                    std::mem::swap(&mut known.place, &mut new.place);
+                    known.in_teardown = new.in_teardown;
+                }
+                known.scripts_not_run += new.scripts_not_run;
+                known.elsewhere.add(new.place);
+            }
+            None => drop(self.by_cause.insert(key.clone(), new)),
+        }
+        key
+    }
+
+    /// Charges each test that did not run to the finding that stopped it, or else to its own reason.
+    fn settle(&mut self, script: usize, obstacle: Option<Key>) {
+        let Some(RunningScript { blocker, causes, not_run, .. }) = self.running.remove(&script) else {
+            return;
+        };
+        for test in not_run {
+            let blocked = test.phase == Phase::Test && test.verdict != Verdict::Omit && test.has_actions;
+            let key = obstacle.clone().or_else(|| blocker.clone().filter(|_| blocked)).or_else(|| {
+                causes
+                    .iter()
+                    .map(|cause| Key::Cause(cause.clone()))
+                    .find(|key| self.explains(key, &test.reason))
+            });
+            match key.and_then(|key| self.by_cause.get_mut(&key)) {
+                Some(finding) => {
+                    finding.tests_skipped += usize::from(test.phase == Phase::Test && obstacle.is_none());
+                }
+                None => self.reasons.entry((test.verdict, test.reason)).or_default().add(test.place),
+            }
+        }
+    }
+
+    fn explains(&self, key: &Key, reason: &str) -> bool {
+        self.by_cause.get(key).is_some_and(|finding| repeats(reason, &finding.action))
+    }
+}
+
+fn in_order<K>(groups: &HashMap<K, Places>) -> Vec<(&K, &Places)> {
+    let mut groups: Vec<_> = groups.iter().collect();
+    groups.sort_by_key(|(_, places)| places.named.first());
+    groups
+}

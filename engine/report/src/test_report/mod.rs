@@ -1,0 +1,54 @@
+//! A FHIR TestReport for each script: <https://hl7.org/fhir/testreport.html>
+
+mod actions;
+mod narrative;
+mod resource;
+mod values;
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::Path;
+
+use assay_record::{Event, Record};
+
+use crate::ReportError;
+
+/// Leaves room in a file name for the prefix, a number and the extension.
+const LONGEST_STEM: usize = 150;
+
+/// Writes `TestReport-<script's path>.json` for each script, creating the folder if need be.
+pub fn write_all(record: &Record, folder: &Path) -> Result<(), ReportError> {
+    fs::create_dir_all(folder).map_err(|source| ReportError::File { path: folder.into(), source })?;
+    let mut run_notices = Vec::new();
+    for event in record.events()? {
+        match event? {
+            Event::Notice(notice) if notice.script.is_none() => run_notices.push(notice),
+            _ => {}
+        }
+    }
+    let mut taken = HashSet::new();
+    record.for_each_script(|script| {
+        let mut json =
+            serde_json::to_vec_pretty(&resource::TestReport::new(record.start(), &run_notices, &script))?;
+        json.push(b'\n');
+        let path = folder.join(unique_file_name(&script.start.path, &mut taken));
+        fs::write(&path, json).map_err(|source| ReportError::File { path, source })
+    })?;
+    Ok(())
+}
+
+/// Unique also where the file system ignores case.
+fn unique_file_name(script_path: &str, taken: &mut HashSet<String>) -> String {
+    let stem = script_path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/'));
+    let stem = stem.map_or(script_path, |(stem, _)| stem);
+    let portable = |c: char| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' };
+    let stem: String = stem.chars().map(portable).collect();
+    let stem = &stem[stem.len().saturating_sub(LONGEST_STEM)..];
+    let mut name = format!("TestReport-{stem}.json");
+    let mut nth = 1;
+    while !taken.insert(name.to_ascii_lowercase()) {
+        nth += 1;
+        name = format!("TestReport-{stem}-{nth}.json");
+    }
+    name
+}
