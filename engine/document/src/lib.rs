@@ -1,0 +1,23 @@
+//! Source positions, and plain JSON, XML and YAML. This crate knows nothing of health care.
+
+mod json;
+mod jsonpath;
+mod position;
+mod xml;
+mod xpath;
+mod yaml;
+
+pub use json::{Json, JsonReader, JsonToken, JsonValue, Member, is_json_number, push_json_string};
+pub use jsonpath::JsonPath;
+pub use position::{LineIndex, Position, SyntaxError, offset_in};
+pub use xml::{XmlAttribute, XmlEvent, XmlName, XmlReader, is_xml_name, push_xml_escaped};
+pub use xpath::{Shorthands, XPath, XPathValue, XmlNode, XmlTree};
+pub use yaml::Include;
+
+/// How deep any document may nest. Code that walks a tree can therefore recurse.
+pub const MAX_DEPTH: usize = 200;
+
+#[cold]
+fn too_deep(text: &str, offset: usize) -> SyntaxError {
+    SyntaxError::at(text, offset, format!("the content is nested more than {MAX_DEPTH} levels deep"))
+}

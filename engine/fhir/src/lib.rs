@@ -1,0 +1,31 @@
+//! One element tree for every FHIR version and format, valid or not; the base definitions; packages.
+//!
+//! ```
+//! use assay_fhir::{Document, FhirVersion, Format};
+//!
+//! let text = r#"{"resourceType": "Patient", "deceasedBoolean": false}"#;
+//! let patient = Document::parse(text, Format::Json, FhirVersion::R4)?;
+//! let deceased = patient.root().child("deceased").unwrap();
+//! assert_eq!((deceased.type_name(), deceased.value()), (Some("boolean"), Some("false")));
+//! # Ok::<(), assay_fhir::SyntaxError>(())
+//! ```
+
+mod identify;
+pub mod minimum;
+mod model;
+mod package;
+pub mod path;
+mod read;
+mod tree;
+mod version;
+mod write;
+
+pub use assay_document::{Position, SyntaxError};
+pub use identify::{Identity, identify};
+pub use model::{Element, Name, SystemType, Type};
+pub use package::{Dependency, Package, PackageError, PackageFile};
+pub use tree::{Children, ChildrenNamed, Descendants, Document, Fault, FaultKind, Node, NodeId};
+pub use version::{FhirVersion, Format, UnknownVersion};
+
+pub const FHIR_NAMESPACE: &str = "http://hl7.org/fhir";
+pub const XHTML_NAMESPACE: &str = "http://www.w3.org/1999/xhtml";

@@ -1,0 +1,25 @@
+//! The type model: small handles into tables that are read in place from the binary.
+
+mod layout;
+mod name;
+mod types;
+
+pub use name::Name;
+pub(crate) use types::Field;
+pub use types::{Element, SystemType, Type};
+
+/// Rows of `COLUMNS` little-endian `u16`s.
+struct Table<const COLUMNS: usize>(&'static [u8]);
+
+impl<const COLUMNS: usize> Table<COLUMNS> {
+    #[inline]
+    const fn cell(&self, row: usize, column: usize) -> u16 {
+        let at = (row * COLUMNS + column) * 2;
+        u16::from_le_bytes([self.0[at], self.0[at + 1]])
+    }
+
+    #[inline]
+    const fn rows(&self) -> usize {
+        self.0.len() / (COLUMNS * 2)
+    }
+}

@@ -1,0 +1,76 @@
+//! HL7's packages, as the digest's input.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use flate2::read::GzDecoder;
+use serde_json::Value;
+
+use crate::Result;
+
+pub struct Release {
+    /// Archives as `npm pack` names them. Of two resources with one URL, the earlier one is kept.
+    packages: &'static [&'static str],
+}
+
+/// In the order of `FhirVersion`. The examples packages of STU3 and R4 hold all their definitions.
+pub const RELEASES: [Release; 4] = [
+    Release { packages: &["hl7.fhir.r3.examples-3.0.2"] },
+    Release { packages: &["hl7.fhir.r4.examples-4.0.1"] },
+    Release { packages: &["hl7.fhir.r4b.core-4.3.0"] },
+    Release { packages: &["hl7.fhir.r5.core-5.0.0"] },
+];
+
+const KINDS: [&str; 4] = ["StructureDefinition", "ValueSet", "CodeSystem", "SearchParameter"];
+
+/// One release's definitions, by resource type and canonical URL.
+pub struct Source(BTreeMap<(&'static str, String), Value>);
+
+impl Source {
+    pub fn read(folder: &Path, release: &Release) -> Result<Source> {
+        let mut resources = BTreeMap::new();
+        for package in release.packages {
+            let path = folder.join(format!("{package}.tgz"));
+            let files = read_archive(&path).map_err(|error| format!("{}: {error}", path.display()))?;
+            for (kind, resource) in files.into_values() {
+                if let Some(url) = resource["url"].as_str() {
+                    resources.entry((kind, url.to_owned())).or_insert(resource);
+                }
+            }
+        }
+        Ok(Source(resources))
+    }
+
+    /// In order of URL.
+    pub fn all(&self, kind: &str) -> impl Iterator<Item = &Value> {
+        self.0.iter().filter(move |((found, _), _)| *found == kind).map(|(_, resource)| resource)
+    }
+}
+
+/// By file name, so that the archive's order does not matter.
+fn read_archive(path: &Path) -> Result<BTreeMap<String, (&'static str, Value)>> {
+    let mut files = BTreeMap::new();
+    for entry in tar::Archive::new(GzDecoder::new(File::open(path)?)).entries()? {
+        let mut entry = entry?;
+        let name = entry.path()?.to_string_lossy().into_owned();
+        let is_of = |kind: &&str| name.starts_with(&format!("package/{kind}-")) && name.ends_with(".json");
+        if let Some(kind) = KINDS.into_iter().find(is_of) {
+            let mut text = String::new();
+            entry.read_to_string(&mut text)?;
+            files.insert(name, (kind, serde_json::from_str(text.trim_start_matches('\u{feff}'))?));
+        }
+    }
+    Ok(files)
+}
+
+/// A string, or nothing.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// An array's items, or none.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
