@@ -1,0 +1,51 @@
+//! XPath in which prefixes, the root's name and `/@value` may be left out.
+
+use assay_document::{Shorthands, XPath, XPathValue, XmlNode, XmlTree};
+
+use super::Selected;
+use crate::{FHIR_NAMESPACE as FHIR, XHTML_NAMESPACE as XHTML};
+
+const PREFIXES: [(&str, &str); 4] = [("fhir", FHIR), ("f", FHIR), ("xhtml", XHTML), ("h", XHTML)];
+const VALUE: &str = "value";
+
+#[derive(Clone, Debug)]
+pub(super) struct Path(XPath);
+
+impl Path {
+    pub(super) fn compile(text: &str) -> Result<Path, String> {
+        let shorthands =
+            Shorthands { any_namespace: true, optional_root: true, value_attribute: Some(VALUE) };
+        XPath::compile(text, &PREFIXES, shorthands).map(Path)
+    }
+
+    pub(super) fn select(&self, body: &XmlTree) -> Result<Vec<Selected>, String> {
+        Ok(match self.0.evaluate(body)? {
+            XPathValue::Nodes(nodes) => nodes.into_iter().map(selected).collect(),
+            XPathValue::Text(text) => vec![Selected::Text(text)],
+            XPathValue::Number(number) => vec![Selected::Number(number)],
+            XPathValue::Boolean(value) => vec![Selected::Boolean(value)],
+        })
+    }
+}
+
+fn selected(node: XmlNode<'_>) -> Selected {
+    let Some(element) = node.element() else { return Selected::Text(node.text()) };
+    if let Some(value) = element.attribute(VALUE) {
+        return Selected::Text(value.to_owned());
+    }
+    match element.child_elements().next() {
+        Some(child) if is_resource(child) => Selected::Complex(child.to_xml()),
+        Some(_) => Selected::Complex(element.to_xml()),
+        None => match element.text() {
+            text if text.trim().is_empty() && (is_resource(element) || element.has_attributes()) => {
+                Selected::Complex(element.to_xml())
+            }
+            text => Selected::Text(text),
+        },
+    }
+}
+
+/// In FHIR's XML only a resource has a name that starts with a capital.
+fn is_resource(element: XmlNode<'_>) -> bool {
+    element.namespace() == FHIR && element.local_name().starts_with(|first: char| first.is_ascii_uppercase())
+}
