@@ -1,0 +1,287 @@
+use assay_fhir::minimum::{Comparison, compare, equal, same_content};
+use assay_fhir::{Document, FhirVersion, Format};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+fn parse(text: &str) -> Document {
+    let format = if text.starts_with('<') { Format::Xml } else { Format::Json };
+    Document::parse(text, format, FhirVersion::R4).unwrap()
+}
+
+fn resource(name: &str, members: &str) -> String {
+    format!(r#"{{"resourceType": "{name}"{}{members}}}"#, if members.is_empty() { "" } else { ", " })
+}
+
+fn patient(members: &str) -> String {
+    resource("Patient", members)
+}
+
+fn xml_patient(content: &str) -> String {
+    format!(r#"<Patient xmlns="http://hl7.org/fhir">{content}</Patient>"#)
+}
+
+fn comparison(minimum: &str, actual: &str) -> Comparison {
+    compare(parse(minimum).root(), parse(actual).root())
+}
+
+fn in_both_formats(text: &str) -> [String; 2] {
+    [Format::Json, Format::Xml].map(|format| parse(text).root().write(format))
+}
+
+/// The differences, which must be the same whichever format either side is in.
+#[track_caller]
+fn differences(minimum: &str, actual: &str) -> Vec<String> {
+    let lines = |minimum: &str, actual: &str| -> Vec<String> {
+        comparison(minimum, actual).differences.iter().map(ToString::to_string).collect()
+    };
+    let expected = lines(minimum, actual);
+    for minimum in in_both_formats(minimum) {
+        for actual in in_both_formats(actual) {
+            assert_eq!(lines(&minimum, &actual), expected, "{minimum} against {actual}");
+        }
+    }
+    expected
+}
+
+#[track_caller]
+fn holds(minimum: &str, actual: &str) -> bool {
+    differences(&patient(minimum), &patient(actual)).is_empty()
+}
+
+fn narrative(content: &str) -> String {
+    format!(r#""text": {{"div": "<div xmlns='http://www.w3.org/1999/xhtml'>{content}</div>"}}"#)
+}
+
+#[test]
+fn extras_and_any_order_are_allowed() {
+    let (less, more) =
+        (r#""name": [{"given": ["B", "A"]}]"#, r#""name": [{"given": ["A", "C", "B"]}], "active": true"#);
+    assert!(holds(less, more));
+    assert!(!holds(more, less));
+}
+
+#[test]
+fn every_difference_is_reported_against_the_closest_free_item() {
+    let minimum = r#""active": true, "gender": "male",
+        "name": [{"family": "X"}, {"use": "usual", "family": "Y", "given": ["Jim"]}]"#;
+    let actual = r#""gender": "female",
+        "name": [{"family": "Z"}, {"use": "usual", "family": "Y", "given": ["Jon"]}, {"family": "X"}]"#;
+    assert_eq!(
+        differences(&patient(minimum), &patient(actual)),
+        [
+            r#"Patient.active: expected "true", found nothing"#,
+            r#"Patient.gender: expected "male", found "female""#,
+            r#"Patient.name[1].given[0]: expected "Jim", found "Jon""#,
+        ]
+    );
+}
+
+#[test]
+fn a_greedy_pairing_is_undone() {
+    let (a, ab) = (r#"{"family": "a"}"#, r#"{"family": "a", "text": "b"}"#);
+    assert!(holds(&format!(r#""name": [{a}, {ab}]"#), &format!(r#""name": [{ab}, {a}]"#)));
+    assert!(!holds(&format!(r#""name": [{ab}, {ab}]"#), &format!(r#""name": [{ab}, {a}]"#)));
+}
+
+#[test]
+fn each_item_needs_one_whole_partner_of_its_own() {
+    assert!(!holds(
+        r#""name": [{"family": "a", "text": "b"}]"#,
+        r#""name": [{"family": "a"}, {"text": "b"}]"#
+    ));
+    let twice = r#""name": [{"given": ["A", "A"]}]"#;
+    assert!(holds(twice, twice));
+    assert_eq!(
+        differences(&patient(twice), &patient(r#""name": [{"given": ["A"]}]"#)),
+        [
+            r#"Patient.name[0].given[1]: expected "A", found only 1 item, which is paired with another of the minimum"#
+        ]
+    );
+}
+
+#[test]
+fn resource_and_choice_types_must_agree() {
+    assert_eq!(
+        differences(&patient(""), &resource("Person", "")),
+        ["Patient: expected resource type Patient, found resource type Person"]
+    );
+    assert_eq!(
+        differences(
+            &resource("Observation", r#""valueString": "1""#),
+            &resource("Observation", r#""valueInteger": 1"#)
+        ),
+        [r#"Observation.valueString: expected "1", found valueInteger "1""#]
+    );
+}
+
+#[test]
+fn only_decimals_compare_by_value() {
+    let value = |member: &str| format!(r#""extension": [{{"url": "u", {member}}}]"#);
+    for same in ["1.5", "1.500", "15e-1"] {
+        assert!(holds(&value(r#""valueDecimal": 1.50"#), &value(&format!(r#""valueDecimal": {same}"#))));
+    }
+    assert!(!holds(
+        &value(r#""valueDecimal": 1.50"#),
+        &value(r#""valueDecimal": 1.500000000000000000000000000000001"#)
+    ));
+    assert!(!holds(&value(r#""valueString": "1.50""#), &value(r#""valueString": "1.5""#)));
+}
+
+#[test]
+fn extensions_of_primitives_count() {
+    let extended = r#""birthDate": "1974", "_birthDate": {"extension": [{"url": "u", "valueCode": "c"}]}"#;
+    assert!(holds(r#""birthDate": "1974""#, extended));
+    assert!(holds(extended, extended));
+    assert!(!holds(extended, r#""birthDate": "1974""#));
+}
+
+#[test]
+fn what_a_server_assigns_is_ignored() {
+    let stored = |n: u8, name: &str| {
+        format!(
+            r##""id": "p{n}", "meta": {{"versionId": "{n}", "lastUpdated": "202{n}-01-01T00:00:00Z"}},
+            "contained": [{{"resourceType": "Organization", "id": "o{n}", "name": "{name}"}}],
+            "managingOrganization": {{"reference": "#o{n}"}}"##
+        )
+    };
+    assert!(holds(&stored(1, "A"), &stored(2, "A")));
+    assert!(!holds(&stored(1, "A"), &stored(2, "B")));
+    assert!(comparison(&patient(&stored(1, "A")), &patient(&stored(2, "A"))).warnings.is_empty());
+    assert!(holds(r#""meta": {"versionId": "1"}"#, ""));
+    assert!(!holds(r#""meta": {"profile": ["p"]}"#, ""));
+    let managed = |id| format!(r#""managingOrganization": {{"reference": "Organization/{id}"}}"#);
+    assert!(!holds(&managed(1), &managed(2)));
+}
+
+fn bundle(resources: impl Iterator<Item = String>) -> String {
+    let entries: Vec<String> = resources.map(|resource| format!(r#"{{"resource": {resource}}}"#)).collect();
+    resource("Bundle", &format!(r#""entry": [{}]"#, entries.join(",")))
+}
+
+fn patient_with_id(id: usize) -> String {
+    patient(&format!(r#""id": "{id}", "active": true"#))
+}
+
+#[test]
+fn the_id_of_a_resource_in_a_bundle_counts() {
+    let of = |id| bundle(std::iter::once(patient_with_id(id)));
+    assert!(differences(&of(1), &of(1)).is_empty());
+    assert_eq!(differences(&of(1), &of(2)), [r#"Bundle.entry[0].resource.id: expected "1", found "2""#]);
+}
+
+#[test]
+fn large_bundles_are_paired_whether_entries_differ_or_are_alike() {
+    let count = |minimum: &str, actual: &str| comparison(minimum, actual).differences.len();
+    let minimum = bundle((0..5000).map(patient_with_id));
+    assert_eq!(count(&minimum, &bundle((0..5000).rev().map(patient_with_id))), 0);
+    assert_eq!(count(&minimum, &bundle((2000..7000).map(patient_with_id))), 2000);
+    let alike = |size| bundle((0..size).map(|_| patient_with_id(1)));
+    assert_eq!(count(&alike(5000), &alike(5000)), 0);
+    assert_eq!(count(&alike(5000), &alike(3000)), 2000);
+}
+
+#[test]
+fn narrative_is_compared_as_xhtml() {
+    let minimum = narrative("<p class='c' id='i'>A &amp; B</p><br/>");
+    assert!(holds(&minimum, &narrative(r"\n <p id='i'  class='c'> A\n &#38; B </p>\n<br></br>")));
+    assert!(!holds(&minimum, &narrative("<p class='c' id='i'>A&amp;B</p><br/>")));
+    assert!(!holds(&minimum, &narrative("<p class='d' id='i'>A &amp; B</p><br/>")));
+}
+
+#[test]
+fn a_valueless_element_asks_only_for_presence_and_warns() {
+    let minimum = xml_patient("<name/><birthDate/>");
+    let present = comparison(&minimum, &patient(r#""name": [{"text": "A"}], "birthDate": "1974""#));
+    assert!(present.differences.is_empty());
+    assert_eq!(present.warnings.len(), 2);
+    assert!(present.warnings[0].starts_with("Patient.birthDate"), "{:?}", present.warnings);
+    let absent = comparison(&minimum, &patient(r#""name": [{"text": "A"}]"#));
+    assert_eq!(absent.differences[0].to_string(), "Patient.birthDate: expected any value, found nothing");
+}
+
+#[test]
+fn a_vendor_instruction_in_the_minimum_is_unsupported() {
+    let url = "http://fhir.interoplab.eu/fhir/StructureDefinition/Interoplab-CL-ext-minimumId-optional";
+    let marked =
+        patient(&format!(r#""_gender": {{"extension": [{{"url": "{url}", "valueBoolean": true}}]}}"#));
+    assert!(comparison(&marked, &patient("")).unsupported.unwrap().contains("minimumId-optional"));
+    assert_eq!(comparison(&patient(""), &marked).unsupported, None);
+}
+
+fn same(a: &str, b: &str) -> bool {
+    same_content(parse(&patient(a)).root(), parse(&patient(b)).root())
+}
+
+#[test]
+fn the_same_content_leaves_out_only_what_storing_changes() {
+    let stamp = r##""meta": {"versionId": "2", "lastUpdated": "2020-01-01T00:00:00Z", "source": "#abc"}"##;
+    assert!(same("", stamp));
+    assert!(same(r#""meta": {"source": "urn:a#1"}"#, r#""meta": {"source": "urn:a"}"#));
+    assert!(!same(r#""meta": {"source": "urn:a#1"}"#, r#""meta": {"source": "urn:b#1"}"#));
+    assert!(!same("", r#""meta": {"tag": [{"code": "t"}]}"#));
+    assert!(!same(r#""id": "1""#, r#""id": "2""#));
+    assert!(!same(r#""name": [{"given": ["A", "B"]}]"#, r#""name": [{"given": ["B", "A"]}]"#));
+    assert!(same(&narrative("<p>A B</p>"), &narrative(" <p>A  B</p> ")));
+    assert!(!same(&narrative("<p>A B</p>"), &narrative("<p>A C</p>")));
+    let decimal = |text| format!(r#""extension": [{{"url": "u", "valueDecimal": {text}}}]"#);
+    assert!(!same(&decimal("1.5"), &decimal("1.50")));
+}
+
+#[test]
+fn the_same_content_knows_the_source_extension_of_stu3() {
+    let url = "http://hapifhir.io/fhir/StructureDefinition/resource-meta-source";
+    let from = |source: &str| {
+        patient(&format!(r#""meta": {{"extension": [{{"url": "{url}", "valueUri": "{source}"}}]}}"#))
+    };
+    let parse = |text: &str| Document::parse(text, Format::Json, FhirVersion::Stu3).unwrap();
+    let same = |a: &str, b: &str| same_content(parse(a).root(), parse(b).root());
+    assert!(same(&from("#1"), &patient("")));
+    assert!(same(&from("urn:a#1"), &from("urn:a#2")));
+    assert!(!same(&from("urn:a#1"), &patient("")));
+}
+
+#[test]
+fn equality_ignores_the_format_and_nothing_else() {
+    let members =
+        format!(r#""name": [{{"given": ["A", "B"]}}], "meta": {{"versionId": "1"}}, {}"#, narrative("a b"));
+    let [json, xml] = in_both_formats(&patient(&members));
+    assert!(equal(parse(&json).root(), parse(&xml).root()));
+    for (from, to) in [(r#""A", "B""#, r#""B", "A""#), (r#""1""#, r#""2""#), ("a b", "a  b")] {
+        assert!(!equal(parse(&patient(&members.replace(from, to))).root(), parse(&xml).root()), "{to}");
+    }
+}
+
+/// A patient with a name for each set, whose given names are the set's bits.
+fn patient_of_sets(sets: &[u8]) -> String {
+    let name = |set: &u8| {
+        let given: Vec<String> =
+            (0..5).filter(|bit| set >> bit & 1 == 1).map(|bit| format!(r#""g{bit}""#)).collect();
+        format!(r#"{{"given": [{}]}}"#, given.join(","))
+    };
+    patient(&format!(r#""name": [{}]"#, sets.iter().map(name).collect::<Vec<_>>().join(",")))
+}
+
+/// Hall's theorem: how many wanted sets must go without a superset of their own.
+fn shortfall(wanted: &[u8], found: &[u8]) -> usize {
+    let shortfall_of = |group: u32| {
+        let members = || wanted.iter().enumerate().filter(move |(position, _)| group >> position & 1 == 1);
+        let partners = found.iter().filter(|found| members().any(|(_, set)| *found & set == *set));
+        members().count().saturating_sub(partners.count())
+    };
+    (0..1 << wanted.len()).map(shortfall_of).max().unwrap()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn as_few_items_as_possible_go_unpaired(
+        wanted in prop::collection::vec((1..32_u8, 0..32_u8).prop_map(|(a, b)| (a & b).max(1)), 1..9),
+        found in prop::collection::vec(1..32_u8, 1..12),
+    ) {
+        let differences = comparison(&patient_of_sets(&wanted), &patient_of_sets(&found)).differences;
+        let mut unpaired: Vec<_> = differences.iter().map(|it| it.path.split(']').next()).collect();
+        unpaired.dedup();
+        prop_assert_eq!(unpaired.len(), shortfall(&wanted, &found));
+    }
+}
