@@ -1,0 +1,210 @@
+//! Equality, equivalence and the hash that goes with equality: <https://hl7.org/fhirpath/N1/#equality>.
+
+use std::cmp::Ordering;
+use std::hash::{BuildHasher, Hash};
+
+use assay_fhir::Node;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::Evaluator;
+use crate::error::Outcome;
+use crate::item::Item;
+use crate::model;
+use crate::value::{Temporal, TemporalKind, decimal};
+
+#[inline]
+pub(super) fn collections_equal(left: &[Item<'_>], right: &[Item<'_>]) -> Option<bool> {
+    if left.is_empty() || right.is_empty() {
+        return None;
+    }
+    if left.len() != right.len() {
+        return Some(false);
+    }
+    let mut result = Some(true);
+    for (left, right) in left.iter().zip(right) {
+        match equal(left, right) {
+            Some(true) => {}
+            Some(false) => return Some(false),
+            None => result = None,
+        }
+    }
+    result
+}
+
+/// `None` when it cannot be known: precisions or dimensions differ, or a value is missing.
+pub(crate) fn equal(left: &Item<'_>, right: &Item<'_>) -> Option<bool> {
+    let (a, b) = match (left.value(), right.value()) {
+        (Some(a), Some(b)) => (a, b),
+        (None, None) => {
+            return same_children(left.as_node()?, right.as_node()?, &equal_in_depth).then_some(true);
+        }
+        _ => return None,
+    };
+    Some(match (&a, &b) {
+        (Item::String(a), Item::String(b)) => a == b,
+        (Item::Boolean(a), Item::Boolean(b)) => a == b,
+        (Item::Integer(a), Item::Integer(b)) => a == b,
+        (Item::Type(a), Item::Type(b)) => a == b,
+        (Item::Temporal(a), Item::Temporal(b)) => a.is_comparable_with(*b) && a.compare(*b)?.is_eq(),
+        // Published scripts compare a date element with a string, as HL7's Java engine allows.
+        (Item::Temporal(_), Item::String(text)) => left.as_str() == Some(text),
+        (Item::String(text), Item::Temporal(_)) => right.as_str() == Some(text),
+        (Item::Node(x), Item::Node(y)) => {
+            x == y
+                || match model::measurement(*x).zip(model::measurement(*y)) {
+                    Some((x, y)) => x.compare(&y)?.is_eq(),
+                    None => same_structure(*x, *y, &equal_in_depth),
+                }
+        }
+        (Item::Quantity(_), _) | (_, Item::Quantity(_)) => match a.to_quantity().zip(b.to_quantity()) {
+            Some((a, b)) => a.compare(&b)?.is_eq(),
+            None => false,
+        },
+        _ => a.as_decimal().is_some_and(|a| Some(a) == b.as_decimal()),
+    })
+}
+
+/// Inside a complex element, the extensions of a primitive count too.
+fn equal_in_depth(left: &[Node<'_>], right: &[Node<'_>]) -> bool {
+    left.iter().zip(right).all(|(&left, &right)| {
+        equal(&left.into(), &right.into()) == Some(true)
+            && (left.value().is_none() || same_children(left, right, &equal_in_depth))
+    })
+}
+
+type SameRepeats<'f> = &'f dyn Fn(&[Node<'_>], &[Node<'_>]) -> bool;
+
+fn same_structure(left: Node<'_>, right: Node<'_>, same: SameRepeats<'_>) -> bool {
+    model::type_name(left) == model::type_name(right) && same_children(left, right, same)
+}
+
+/// Compares the children name by name, since JSON may list them in any order.
+fn same_children(left: Node<'_>, right: Node<'_>, same: SameRepeats<'_>) -> bool {
+    fn by_name(node: Node<'_>) -> SmallVec<[Node<'_>; 8]> {
+        let mut children: SmallVec<_> = node.children().collect();
+        children.sort_by_key(|child: &Node| child.name());
+        children
+    }
+    let (left, right) = (by_name(left), by_name(right));
+    let same_name = |a: &Node, b: &Node| a.name() == b.name();
+    left.len() == right.len()
+        && left.iter().zip(&right).all(|(a, b)| same_name(a, b))
+        && left.chunk_by(same_name).zip(right.chunk_by(same_name)).all(|(left, right)| same(left, right))
+}
+
+pub(super) fn collections_equivalent(
+    left: &[Item<'_>],
+    right: &[Item<'_>],
+    evaluator: &Evaluator<'_, '_>,
+) -> Outcome<bool> {
+    // The search for partners is quadratic at worst, so it counts as work.
+    let mut stopped = None;
+    let paired = pair_up(left, right, |left, right| match evaluator.charge(4) {
+        Ok(()) => equivalent(left, right),
+        Err(error) => {
+            stopped = Some(error);
+            false
+        }
+    });
+    stopped.map_or(Ok(paired), Err)
+}
+
+/// Whether each item has a partner of its own on the other side, in any order.
+fn pair_up<A, B>(left: &[A], right: &[B], mut matches: impl FnMut(&A, &B) -> bool) -> bool {
+    let mut unpaired: std::collections::VecDeque<&B> = right.iter().collect();
+    left.len() == right.len()
+        && left.iter().all(|item| {
+            unpaired
+                .iter()
+                .position(|other| matches(item, other))
+                .and_then(|found| unpaired.remove(found))
+                .is_some()
+        })
+}
+
+fn equivalent(left: &Item<'_>, right: &Item<'_>) -> bool {
+    if let Some((a, b)) = left.as_node().zip(right.as_node())
+        && let Some(same) = same_concept(a, b)
+    {
+        return same;
+    }
+    let (a, b) = match (left.operand(), right.operand()) {
+        (Some(a), Some(b)) => (a, b),
+        (a, b) => return a.is_none() && b.is_none(),
+    };
+    match (&a, &b) {
+        (Item::String(a), Item::String(b)) => folded(a).eq(folded(b)),
+        (Item::Temporal(a), Item::Temporal(b)) => {
+            a.is_comparable_with(*b) && a.compare(*b) == Some(Ordering::Equal)
+        }
+        (Item::Node(a), Item::Node(b)) => a == b || equivalent_structure(*a, *b),
+        (Item::Quantity(_), _) | (_, Item::Quantity(_)) => {
+            a.to_quantity().zip(b.to_quantity()).is_some_and(|(a, b)| a.is_equivalent(&b))
+        }
+        _ => match a.as_decimal().zip(b.as_decimal()) {
+            Some((a, b)) => decimal::equivalent(a, b),
+            None => equal(left, right) == Some(true),
+        },
+    }
+}
+
+/// Text with case ignored and every kind of white space alike.
+fn folded(text: &str) -> impl Iterator<Item = char> {
+    text.chars()
+        .map(|character| if character.is_whitespace() { ' ' } else { character })
+        .flat_map(char::to_lowercase)
+}
+
+/// FHIR's own equivalence of Codings and CodeableConcepts: <https://hl7.org/fhir/fhirpath.html#changes>.
+fn same_concept(left: Node<'_>, right: Node<'_>) -> Option<bool> {
+    let (left, right) = (model::codes(left)?, model::codes(right)?);
+    (!left.is_empty() && !right.is_empty()).then(|| left.iter().any(|code| right.contains(code)))
+}
+
+/// FHIR leaves `id` out of the equivalence of complex elements.
+fn equivalent_structure(left: Node<'_>, right: Node<'_>) -> bool {
+    fn children(node: Node<'_>) -> Vec<Node<'_>> {
+        node.children().filter(|child| child.name() != "id").collect()
+    }
+    model::type_name(left) == model::type_name(right)
+        && pair_up(&children(left), &children(right), |&a, &b| {
+            a.name() == b.name() && equivalent(&a.into(), &b.into())
+        })
+}
+
+fn hash_of(value: impl Hash) -> u64 {
+    FxBuildHasher.hash_one(value)
+}
+
+/// Equal items have equal hashes.
+pub(super) fn hash(item: &Item<'_>) -> u64 {
+    match item.value() {
+        Some(Item::String(text)) => {
+            // A string can equal a date element, so one that reads as a date hashes as that date.
+            let kind = match text.as_bytes() {
+                [b'0'..=b'9', _, b':', ..] => Some(TemporalKind::Time),
+                [b'0'..=b'9', ..] => Some(TemporalKind::DateTime),
+                _ => None,
+            };
+            kind.and_then(|kind| Temporal::parse(&text, kind))
+                .map_or_else(|| hash_of(&text), |value| hash_of(value.key()))
+        }
+        Some(Item::Temporal(value)) => hash_of(value.key()),
+        Some(Item::Boolean(value)) => hash_of(value),
+        Some(Item::Type(info)) => hash_of(info),
+        Some(number @ (Item::Integer(_) | Item::Long(_) | Item::Decimal(_))) => hash_of(number.as_decimal()),
+        Some(Item::Quantity(_) | Item::Node(_)) | None => match item.to_quantity() {
+            Some(quantity) => hash_of(Some(quantity.magnitude())),
+            // A sum, so that the order of the children does not matter.
+            None => item.as_node().into_iter().flat_map(|node| node.children()).fold(0, |sum: u64, child| {
+                sum.wrapping_add(mix(hash_of((child.name(), hash(&child.into())))))
+            }),
+        },
+    }
+}
+
+/// The fast hash is nearly linear, so sums of it would collide when two children swap values.
+fn mix(hash: u64) -> u64 {
+    hash_of(hash ^ (hash >> 29)) ^ (hash >> 32)
+}

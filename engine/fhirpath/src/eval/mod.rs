@@ -1,0 +1,285 @@
+//! Runs a chain of steps over a focus.
+
+pub(crate) mod arithmetic;
+pub(crate) mod equality;
+pub(crate) mod operators;
+mod set;
+pub(crate) mod variables;
+
+use std::borrow::Cow;
+use std::cell::{Cell, OnceCell, RefCell};
+
+use assay_fhir::{FhirVersion, Node};
+
+pub(crate) use set::ItemSet;
+
+use crate::error::{Outcome, fail};
+use crate::functions::Call;
+use crate::item::{Item, Items, copied, maybe, one};
+use crate::model::{Member, TypeName};
+use crate::syntax::{Action, Chain, Step, TypeOperator};
+use crate::value::Temporal;
+use crate::{Host, ReferenceIndex};
+
+/// Bounds the memory that one collection can take.
+const MAX_ITEMS: usize = 10_000_000;
+
+pub(crate) fn evaluate<'a>(
+    chain: &'a Chain,
+    hoisted_slots: usize,
+    focus: &[Item<'a>],
+    version: FhirVersion,
+    host: &dyn Host<'a>,
+) -> Outcome<Items<'a>> {
+    let evaluator = Evaluator {
+        context: focus,
+        version,
+        host,
+        work_left: Cell::new(host.work_limit()),
+        defined: RefCell::default(),
+        hoisted: (0..hoisted_slots).map(|_| Hoisted::default()).collect(),
+        now: OnceCell::new(),
+        references: OnceCell::new(),
+    };
+    evaluator.run(chain, &Scope { this: focus, index: None, total: None })
+}
+
+/// The state of one evaluation.
+pub(crate) struct Evaluator<'e, 'a> {
+    context: &'e [Item<'a>],
+    pub version: FhirVersion,
+    pub host: &'e dyn Host<'a>,
+    work_left: Cell<u64>,
+    /// The variables of `defineVariable()` that are in scope, innermost last.
+    defined: RefCell<Vec<(String, Items<'a>)>>,
+    hoisted: Vec<Hoisted<'a>>,
+    now: OnceCell<Temporal>,
+    references: OnceCell<ReferenceIndex<'a>>,
+}
+
+#[derive(Default)]
+struct Hoisted<'a> {
+    items: OnceCell<Items<'a>>,
+    index: OnceCell<ItemSet<'a>>,
+}
+
+/// `$this`, `$index` and `$total`.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'s, 'a> {
+    pub this: &'s [Item<'a>],
+    pub index: Option<usize>,
+    pub total: Option<&'s [Item<'a>]>,
+}
+
+/// The only item of a collection, if it has one; `what` names the user of the item in the error.
+#[inline]
+pub(crate) fn single<'i, 'a>(
+    items: &'i [Item<'a>],
+    what: impl FnOnce() -> String,
+) -> Outcome<Option<&'i Item<'a>>> {
+    match items {
+        [] => Ok(None),
+        [item] => Ok(Some(item)),
+        _ => fail!("{} must be a single item, but there are {}", what(), items.len()),
+    }
+}
+
+/// A collection as a condition: <https://hl7.org/fhirpath/N1/#singleton-evaluation-of-collections>.
+#[inline]
+pub(crate) fn truth(items: &[Item<'_>], what: impl FnOnce() -> String) -> Outcome<Option<bool>> {
+    Ok(match single(items, what)? {
+        None => None,
+        Some(Item::Boolean(value)) => Some(*value),
+        Some(item) if item.type_name() == "boolean" => item.as_bool(),
+        Some(item) => Some(item.as_bool().unwrap_or(true)),
+    })
+}
+
+impl<'a> Evaluator<'_, 'a> {
+    #[inline]
+    pub fn run(&self, chain: &'a Chain, scope: &Scope<'_, 'a>) -> Outcome<Items<'a>> {
+        self.run_steps(&chain.steps, scope)
+    }
+
+    pub fn run_steps(&self, steps: &'a [Step], scope: &Scope<'_, 'a>) -> Outcome<Items<'a>> {
+        let outer_variables = self.defined.borrow().len();
+        let mut current = Items::new();
+        for (position, step) in steps.iter().enumerate() {
+            if step.action.is_operator() {
+                self.forget_variables(outer_variables);
+            }
+            let input = if position == 0 { scope.this } else { &current };
+            current = self.apply(&step.action, input, scope).map_err(|error| error.at(step.offset))?;
+            self.charge_for(&current, &step.action).map_err(|error| error.at(step.offset))?;
+        }
+        self.forget_variables(outer_variables);
+        Ok(current)
+    }
+
+    #[inline]
+    fn forget_variables(&self, keep: usize) {
+        if self.defined.borrow().len() > keep {
+            self.defined.borrow_mut().truncate(keep);
+        }
+    }
+
+    #[inline]
+    fn apply(&self, action: &'a Action, input: &[Item<'a>], scope: &Scope<'_, 'a>) -> Outcome<Items<'a>> {
+        match action {
+            Action::Member(member) => self.navigate(member, input),
+            Action::Call(invocation) => {
+                (invocation.function.run)(&Call { evaluator: self, scope, input, invocation })
+            }
+            Action::Binary(operator, operand) => self.binary(*operator, input, operand, scope),
+            Action::Literal(item) => Ok(one(item.borrowed())),
+            Action::This => Ok(copied(scope.this)),
+            Action::Type(operator, name) => self.test_type(*operator, name, input),
+            Action::Root(root) => self.root(&root.0, &root.1, input),
+            Action::Empty => Ok(Items::new()),
+            Action::Index => match scope.index {
+                Some(index) => Ok(one(Item::count(index))),
+                None => fail!("{}", variables::NO_INDEX),
+            },
+            Action::Total => match scope.total {
+                Some(total) => Ok(copied(total)),
+                None => fail!("{}", variables::NO_TOTAL),
+            },
+            Action::Variable(variable) => self.variable(variable),
+            Action::Subscript(index) => self.subscript(input, index, scope),
+            Action::HostCall(name, arguments) => self.call_host(name, input, arguments, scope),
+            Action::Sign { negative } => arithmetic::sign(*negative, input),
+            Action::Union(operands) => self.union(input, operands, scope),
+            Action::Hoisted(slot, chain) => self.hoisted(*slot, chain, scope).map(copied),
+        }
+    }
+
+    #[inline]
+    fn charge_for(&self, items: &[Item<'a>], action: &Action) -> Outcome<()> {
+        let mut work = 1 + items.len();
+        if !matches!(action, Action::Member(_)) {
+            let new_text =
+                |item: &Item| if let Item::String(Cow::Owned(text)) = item { text.len() } else { 0 };
+            work += items.iter().map(new_text).sum::<usize>() / 2;
+        }
+        self.charge(work)
+    }
+
+    #[inline]
+    pub fn charge(&self, work: usize) -> Outcome<()> {
+        match self.work_left.get().checked_sub(work as u64) {
+            Some(left) => {
+                self.work_left.set(left);
+                Ok(())
+            }
+            None => fail!("the evaluation was stopped at its limit of {} steps", self.host.work_limit()),
+        }
+    }
+
+    /// Fails before text is made that the evaluation could not pay for.
+    pub fn afford_text(&self, bytes: usize) -> Outcome<()> {
+        if (bytes / 2) as u64 > self.work_left.get() { self.charge(bytes / 2) } else { Ok(()) }
+    }
+
+    /// Fails once a growing collection is too large.
+    #[inline]
+    pub fn afford_items(&self, count: usize) -> Outcome<()> {
+        if count > MAX_ITEMS {
+            fail!("the evaluation was stopped because a collection grew beyond {MAX_ITEMS} items");
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn navigate(&self, member: &Member, input: &[Item<'a>]) -> Outcome<Items<'a>> {
+        let mut found = Items::new();
+        for item in input {
+            member.select(item, &mut found);
+            self.afford_items(found.len())?;
+        }
+        Ok(found)
+    }
+
+    fn root(&self, type_name: &TypeName, member: &Member, input: &[Item<'a>]) -> Outcome<Items<'a>> {
+        let mut found = Items::new();
+        for item in input {
+            if type_name.includes(item) {
+                found.push(item.clone());
+            } else {
+                member.select(item, &mut found);
+            }
+        }
+        Ok(found)
+    }
+
+    fn test_type(&self, operator: TypeOperator, name: &TypeName, input: &[Item<'a>]) -> Outcome<Items<'a>> {
+        let result = match operator {
+            TypeOperator::Is => {
+                maybe(single(input, || "the input of `is`".into())?.map(|item| name.includes(item)))
+            }
+            TypeOperator::As
+                if input.len() > 1 && self.version != FhirVersion::Stu3 && !self.host.casts_collections() =>
+            {
+                fail!("the input of `as` must be a single item, but there are {}; use ofType()", input.len())
+            }
+            _ => input.iter().filter(|item| name.accepts(item)).cloned().collect(),
+        };
+        // Data may hold a resource type that the model lacks, and then the name has just been seen.
+        if !name.is_known() && !input.iter().any(|item| name.includes(item)) {
+            fail!("there is no type `{name}`");
+        }
+        Ok(result)
+    }
+
+    fn subscript(&self, input: &[Item<'a>], index: &'a Chain, scope: &Scope<'_, 'a>) -> Outcome<Items<'a>> {
+        let index = self.run(index, scope)?;
+        match single(&index, || "an index".into())?.and_then(Item::value) {
+            None => Ok(Items::new()),
+            Some(Item::Integer(index)) => {
+                Ok(maybe(usize::try_from(index).ok().and_then(|index| input.get(index)).cloned()))
+            }
+            Some(other) => fail!("an index must be an Integer, not {}", other.type_name()),
+        }
+    }
+
+    fn call_host(
+        &self,
+        name: &str,
+        input: &[Item<'a>],
+        arguments: &'a [Chain],
+        scope: &Scope<'_, 'a>,
+    ) -> Outcome<Items<'a>> {
+        let arguments = arguments.iter().map(|argument| self.run(argument, scope).map(Items::into_vec));
+        Ok(self.host.call(name, input, &arguments.collect::<Outcome<Vec<_>>>()?)?.into())
+    }
+
+    fn union(&self, input: &[Item<'a>], operands: &'a [Chain], scope: &Scope<'_, 'a>) -> Outcome<Items<'a>> {
+        let mut set = ItemSet::of(input);
+        for operand in operands {
+            set.extend(self.run(operand, scope)?);
+        }
+        Ok(set.into_items())
+    }
+
+    fn hoisted(&self, slot: usize, chain: &'a Chain, scope: &Scope<'_, 'a>) -> Outcome<&[Item<'a>]> {
+        let kept = &self.hoisted[slot].items;
+        if let Some(items) = kept.get() {
+            return Ok(items);
+        }
+        let items = self.run(chain, scope)?;
+        Ok(kept.get_or_init(|| items))
+    }
+
+    pub fn now(&self) -> Temporal {
+        *self.now.get_or_init(|| Temporal::from_clock(self.host.now()))
+    }
+
+    /// The target of a reference that stands at `origin`, or that the expression computed.
+    pub fn resolve(&self, reference: &str, origin: Option<Node<'a>>) -> Option<Node<'a>> {
+        let index =
+            self.host.reference_index().unwrap_or_else(|| self.references.get_or_init(Default::default));
+        origin
+            .or_else(|| self.context.iter().find_map(Item::as_node))
+            .and_then(|origin| index.resolve(reference, origin))
+            .or_else(|| self.host.resolve(reference))
+    }
+}
