@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use memchr::memmem;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::{ActionResult, Event, Location, Notice, RunEnd, RunStart, ScriptEnd, ScriptStart, TestResult};
 
@@ -55,10 +55,15 @@ impl Masker {
             return;
         }
         let in_json = serde_json::Value::from(secret).to_string();
+        let in_json = &in_json[1..in_json.len() - 1];
+        let in_url = utf8_percent_encode(secret, URL_COMPONENT).to_string();
         self.spellings.extend([
             secret.to_owned(),
-            in_json[1..in_json.len() - 1].to_owned(),
-            utf8_percent_encode(secret, URL_COMPONENT).to_string(),
+            in_json.to_owned(),
+            in_json.replace('/', r"\/"),
+            secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;"),
+            in_url.replace("%20", "+"),
+            in_url,
             STANDARD_NO_PAD.encode(secret),
         ]);
         self.spellings.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
@@ -74,6 +79,18 @@ impl Masker {
             && let Some((_, password)) = String::from_utf8_lossy(&decoded).split_once(':')
         {
             self.add_secret(password);
+        }
+    }
+
+    /// Masks an address's password and its secret parameters, as they are written and as a server reads them.
+    pub fn add_secrets_of_url(&mut self, url: &str) {
+        let (address, query) = url.split_once('?').unwrap_or((url, ""));
+        let authority = address.split('/').nth(2).unwrap_or_default();
+        let password = authority.rsplit_once('@').and_then(|(user, _)| user.split_once(':'));
+        let parameters = query.split('&').filter_map(|parameter| parameter.split_once('='));
+        for (_, value) in parameters.filter(|(name, _)| is_secret_name(name)).chain(password) {
+            self.add_credential(value);
+            self.add_credential(&percent_decode_str(value).decode_utf8_lossy());
         }
     }
 
@@ -116,7 +133,13 @@ impl Masker {
         bytes
     }
 
-    pub fn event(&self, event: &mut Event) {
+    pub fn event(&mut self, event: &mut Event) {
+        // A server's address is announced before any exchange could give its password away.
+        match event {
+            Event::RunStarted(start) => self.add_secrets_of_url(&start.server),
+            Event::ScriptStarted(start) => start.servers.iter().for_each(|url| self.add_secrets_of_url(url)),
+            _ => {}
+        }
         if self.spellings.is_empty() {
             return;
         }

@@ -3,6 +3,9 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
 use crate::exchange::Heading;
 use crate::{
     EVENTS_FILE, EXCHANGES_FILE, Event, Exchange, ExchangeId, FORMAT, Message, Notice, RunStart, ScriptEnd,
@@ -37,11 +40,14 @@ pub struct Record {
 impl Record {
     pub fn open(folder: &Path) -> Result<Record, RecordError> {
         let path = folder.join(EVENTS_FILE);
-        match read_events(path.clone())?.next().transpose()? {
-            Some(Event::RunStarted(start)) if start.format == FORMAT => {
-                Ok(Record { folder: folder.into(), start })
-            }
-            Some(Event::RunStarted(start)) => Err(RecordError::Format { path, found: start.format }),
+        // The format is read alone first, since a newer one may have changed all the rest.
+        let first: Option<Value> = read_lines(path.clone())?.next().transpose()?;
+        let format = first.and_then(|first| u32::try_from(first["runStarted"]["format"].as_u64()?).ok());
+        if let Some(found) = format.filter(|&found| found != FORMAT) {
+            return Err(RecordError::Format { path, found });
+        }
+        match read_lines(path.clone())?.next().transpose()? {
+            Some(Event::RunStarted(start)) => Ok(Record { folder: folder.into(), start }),
             _ => Err(RecordError::Damaged { path, line: 1, cause: "it does not begin with a run".into() }),
         }
     }
@@ -55,7 +61,7 @@ impl Record {
     }
 
     pub fn events(&self) -> Result<impl Iterator<Item = Result<Event, RecordError>> + use<>, RecordError> {
-        read_events(self.folder.join(EVENTS_FILE))
+        read_lines(self.folder.join(EVENTS_FILE))
     }
 
     /// Hands over each finished script, in the run's order, and returns the events that belong to no script.
@@ -100,7 +106,9 @@ impl Record {
     }
 }
 
-fn read_events(path: PathBuf) -> Result<impl Iterator<Item = Result<Event, RecordError>>, RecordError> {
+fn read_lines<T: DeserializeOwned>(
+    path: PathBuf,
+) -> Result<impl Iterator<Item = Result<T, RecordError>>, RecordError> {
     let file = File::open(&path).map_err(|source| RecordError::Unreadable { path: path.clone(), source })?;
     Ok(BufReader::new(file).lines().enumerate().map(move |(index, line)| {
         let line = line.map_err(|source| RecordError::Unreadable { path: path.clone(), source })?;

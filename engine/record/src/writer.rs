@@ -113,13 +113,10 @@ impl State<'_> {
 
     /// A script can carry credentials of its own, and a server can echo them.
     fn learn_secrets(&mut self, exchange: &Exchange<&str, &[u8]>) {
-        let query = exchange.url.split_once('?').map_or("", |(_, query)| query);
-        let parameters = query.split('&').filter_map(|parameter| parameter.split_once('='));
-        for (name, value) in exchange.request.headers.iter().copied().chain(parameters) {
-            if is_secret_name(name) {
-                self.masker.add_credential(value);
-            }
+        for (_, value) in exchange.request.headers.iter().filter(|(name, _)| is_secret_name(name)) {
+            self.masker.add_credential(value);
         }
+        self.masker.add_secrets_of_url(exchange.url);
     }
 
     fn write_exchange(&mut self, exchange: &Exchange<&str, &[u8]>) -> io::Result<()> {
