@@ -68,7 +68,7 @@ struct RunningScript {
     file: String,
     /// The finding that kept its tests from running.
     blocker: Option<Key>,
-    /// Findings with a named cause, which a later test may give as its reason.
+    /// The named causes that it met, which a later test may give as its reason.
     causes: Vec<String>,
     /// Tests that did not run. Whether they need a line is known when the script ends.
     not_run: Vec<NotRun>,
@@ -160,7 +160,7 @@ impl Findings {
                 phase: test.phase,
                 has_actions: !test.actions.is_empty(),
             };
-            return self.running.entry(test.script).or_default().not_run.push(not_run);
+            self.running.entry(test.script).or_default().not_run.push(not_run);
         }
         for action in causes(test) {
             let key = self.add_action(test.script, Some(test), action);

@@ -27,7 +27,7 @@ impl Page {
     }
 
     pub fn blank_line(&mut self) {
-        if !self.text.ends_with("\n\n") {
+        if self.text != "\n" && !self.text.ends_with("\n\n") {
             self.text.push('\n');
         }
     }

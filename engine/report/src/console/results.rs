@@ -17,11 +17,16 @@ const LONGEST_BRIEF_MESSAGE: usize = 2 * (WIDTH - BRIEF_COLUMN) - 20;
 pub fn write(page: &mut Page, record: &Record, tally: &Tally) {
     let (of_teardown, counting): (Vec<_>, Vec<_>) =
         tally.findings.by_cause().into_iter().partition(|finding| finding.in_teardown);
-    for finding in counting.iter().filter(|finding| finding.action.result.is_broken()) {
-        write_in_full(page, record, finding);
-    }
-    for verdicts in [&[Verdict::Skip][..], &[Verdict::Warning], &[Verdict::Omit, Verdict::Pass]] {
-        let group: Vec<_> = counting.iter().filter(|found| verdicts.contains(&found.action.result)).collect();
+    let (broken, lesser): (Vec<_>, Vec<_>) =
+        counting.into_iter().partition(|finding| finding.action.result.is_broken());
+    broken.iter().for_each(|finding| write_in_full(page, record, finding));
+    let (obstacles, lesser): (Vec<_>, Vec<_>) =
+        lesser.into_iter().partition(|finding| finding.scripts_not_run > 0);
+    page.blank_line();
+    obstacles.iter().for_each(|finding| write_in_brief(page, tally, finding));
+    let (skips, warnings): (Vec<_>, Vec<_>) =
+        lesser.into_iter().partition(|finding| finding.action.result == Verdict::Skip);
+    for group in [skips, warnings] {
         page.blank_line();
         write_bounded(page, tally, &group, |page, finding| write_in_brief(page, tally, finding));
     }
@@ -92,8 +97,14 @@ fn effect(finding: &Finding) -> Option<String> {
 
 fn write_reason(page: &mut Page, verdict: Verdict, reason: &str, places: &Places) {
     let reason = text::clip(text::first_line(reason), LONGEST_BRIEF_MESSAGE);
-    let summary = format!("{}: {reason}", counted(places.count, "test"));
-    let room = WIDTH.saturating_sub(BRIEF_COLUMN + summary.len() + "  ()".len());
-    let places = format!("  ({})", list_places(places, None, room));
-    page.painted(0, &(style::badge(verdict) + &paint(PLAIN, &summary) + &paint(FAINT, &places)));
+    let tests = counted(places.count, "test");
+    let summary = format!("{tests}: {reason}");
+    let room = WIDTH.saturating_sub(BRIEF_COLUMN + summary.len());
+    let places = format!("  ({})", list_places(places, None, room.saturating_sub("  ()".len())));
+    let fits = places.len() <= room;
+    let lead = if fits { &summary } else { &tests };
+    page.painted(0, &(style::badge(verdict) + &paint(PLAIN, lead) + &paint(FAINT, &places)));
+    if !fits {
+        page.paragraph(BRIEF_COLUMN, PLAIN, &reason);
+    }
 }
