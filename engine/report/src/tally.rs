@@ -8,6 +8,8 @@ use crate::findings::Findings;
 pub mod exit_code {
     pub const PASSED: u8 = 0;
     pub const FAILED: u8 = 1;
+    /// Bad usage or configuration; nothing was sent.
+    pub const USAGE: u8 = 2;
     /// Nothing failed, but something was an error, was skipped or was left behind, or nothing ran.
     pub const INCONCLUSIVE: u8 = 3;
     pub const INTERRUPTED: u8 = 130;

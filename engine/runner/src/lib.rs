@@ -1,0 +1,21 @@
+//! The evaluator. It runs plans against the world and emits events; it prints nothing.
+
+mod assert;
+mod capability;
+mod evaluate;
+mod fixture;
+mod http;
+mod journal;
+mod operation;
+mod outcome;
+mod payload;
+mod run;
+mod schedule;
+mod settings;
+mod value;
+mod world;
+
+pub use journal::{clean, unfinished_journals};
+pub use run::{Entry, run};
+pub use settings::{Cleanup, Server, Settings};
+pub use world::Person;

@@ -1,0 +1,37 @@
+//! From files to plans: TestScripts of every version, the suites that hold them, and presets.
+//! Nothing here touches the network.
+
+mod assert;
+mod body;
+mod config;
+mod escape;
+mod load;
+mod model;
+mod operation;
+mod pattern;
+mod placeholder;
+mod prepare;
+mod query;
+mod source;
+mod suite;
+mod template;
+
+pub use assert::{Assert, Check, ManualVerdict, Operator, Selector};
+pub use body::{Body, BodyKind};
+pub use config::{
+    Adaptations, Auth, Autocreate, Manifest, Preload, Preset, ServerConfig, Setting, TimeZone, Values,
+    XmlSupport,
+};
+pub use escape::Syntax;
+pub use model::{
+    Action, ActionKind, CapabilityNeed, CommonBlock, CommonCall, Destination, Fixture, Reader, Script,
+    Section, Variable,
+};
+pub use operation::{Interaction, Level, Media, Operation};
+pub use pattern::Pattern;
+pub use placeholder::{Placeholder, TimeUnit};
+pub use prepare::{Plan, Planned, Selection, Stage, Step};
+pub use query::{Compiled, Query, QueryLanguage};
+pub use source::{Place, Problem, Source, did_you_mean, display_path};
+pub use suite::{Discovery, Found, Library, Resolved, ResourceKey, Suite, SuiteOptions, discover};
+pub use template::{Hole, Template};

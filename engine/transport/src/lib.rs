@@ -1,0 +1,13 @@
+//! How Assay reaches other systems. Callers are synchronous; Tokio stays inside.
+
+mod client;
+mod guard;
+mod interrupt;
+mod message;
+mod origin;
+
+pub use client::{Failure, HttpClient, MAX_RESPONSE_BYTES};
+pub use guard::HostGuard;
+pub use interrupt::Interrupt;
+pub use message::{Headers, Request, Response};
+pub use origin::Origin;

@@ -1,0 +1,194 @@
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use assay_script::TimeZone;
+use chrono::{DateTime, FixedOffset};
+use clap::{Args, ValueEnum};
+
+use crate::server::{ServerArgs, duration};
+
+const EXAMPLES: &str = "Examples:
+  assay run scripts/ --url http://localhost:8080/fhir
+  assay run scripts/ -P staging --load-data --report-junit junit.xml
+  assay run scripts/patient.json -P staging --test 'Search*' --var family=Chalmers";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct RunArgs {
+    /// A script, a folder of scripts, or a FHIR package (.tgz, or id#version in the package cache)
+    #[arg(required = true, value_name = "TARGET")]
+    pub targets: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub server: ServerArgs,
+
+    /// The server for one of a script's destinations; repeatable
+    #[arg(long = "destination", value_name = "INDEX=URL", value_parser = destination)]
+    pub destinations: Vec<(u32, String)>,
+
+    /// A FHIR server whose $validate answers validateProfileId
+    #[arg(long, value_name = "URL", env = "ASSAY_VALIDATOR", hide_env_values = true)]
+    pub validator: Option<String>,
+
+    /// Wait this long for a server that is starting
+    #[arg(long, value_name = "DURATION", num_args = 0..=1, default_missing_value = "60s", value_parser = duration)]
+    pub wait_for_server: Option<Duration>,
+
+    /// How many scripts may run at once
+    #[arg(short, long, value_name = "N", default_value = "1")]
+    pub jobs: NonZero<usize>,
+
+    #[command(flatten)]
+    pub suite: SuiteArgs,
+
+    #[command(flatten)]
+    pub behaviour: BehaviourArgs,
+
+    #[command(flatten)]
+    pub safety: SafetyArgs,
+
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Suite and selection")]
+pub struct SuiteArgs {
+    /// The manifest to apply: a file, or the name of a shipped one
+    #[arg(long = "suite", value_name = "NAME|FILE")]
+    pub manifest: Option<PathBuf>,
+
+    /// More resources for fixtures and --load-data; repeatable
+    #[arg(long = "package", value_name = "ID#VERSION|FILE|DIR")]
+    pub packages: Vec<PathBuf>,
+
+    /// A value for a variable; repeatable
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = variable)]
+    pub variables: Vec<(String, String)>,
+
+    /// Run only the scripts with this path, file name, id or title; a glob; repeatable
+    #[arg(long = "script", value_name = "PATTERN")]
+    pub scripts: Vec<String>,
+
+    /// Run only the tests with this name, id or number; a glob; repeatable
+    #[arg(long = "test", value_name = "PATTERN")]
+    pub tests: Vec<String>,
+
+    /// Run only the steps with this label, description or number in their test; a glob; repeatable
+    #[arg(long = "step", value_name = "PATTERN")]
+    pub steps: Vec<String>,
+
+    /// Leave out each script's setup actions
+    #[arg(long)]
+    pub skip_setup: bool,
+
+    /// Leave out each script's teardown and autodelete
+    #[arg(long)]
+    pub skip_teardown: bool,
+
+    /// Skip a script whose required capabilities the server does not claim
+    #[arg(long)]
+    pub skip_unsupported: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "How scripts run")]
+pub struct BehaviourArgs {
+    /// Create, from the suite and its packages, the resources that scripts assume the server has
+    #[arg(long)]
+    pub load_data: bool,
+
+    /// The seed of every random placeholder [default: a new one]
+    #[arg(long, value_name = "N", env = "ASSAY_SEED")]
+    pub seed: Option<u64>,
+
+    /// The time that date placeholders read, as in 2025-01-31T09:00:00Z [default: now]
+    #[arg(long, value_name = "INSTANT", value_parser = DateTime::parse_from_rfc3339)]
+    pub clock: Option<DateTime<FixedOffset>>,
+
+    /// The zone of date placeholders, as in Europe/Amsterdam or +10:00 [default: the clock's offset]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    pub time_zone: Option<TimeZone>,
+
+    /// The format of operations that name none [default: json]
+    #[arg(long, value_name = "FORMAT")]
+    pub default_format: Option<WireFormat>,
+
+    /// Give an update's body the id in its URL
+    #[arg(long)]
+    pub rewrite_ids: bool,
+
+    /// Let navigationLinks pass on a self link alone
+    #[arg(long)]
+    pub lenient_navigation_links: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Safety")]
+pub struct SafetyArgs {
+    /// Leave the run's data on the server, for a later `assay clean`
+    #[arg(long, conflicts_with = "disposable")]
+    pub keep: bool,
+
+    /// The server's data does not matter: keep no journal and undo nothing
+    #[arg(long)]
+    pub disposable: bool,
+
+    /// Let scripts reach this host too; repeatable
+    #[arg(long = "allow-host", value_name = "HOST[:PORT]")]
+    pub allow_hosts: Vec<String>,
+
+    /// Let scripts read this file or folder outside their suite; repeatable
+    #[arg(long, value_name = "PATH")]
+    pub allow_read: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// Write the results as JSON
+    #[arg(long, value_name = "FILE")]
+    pub report_json: Option<PathBuf>,
+
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub report_junit: Option<PathBuf>,
+
+    /// Write a FHIR TestReport for each script
+    #[arg(long, value_name = "DIR")]
+    pub report_fhir: Option<PathBuf>,
+
+    /// The mildest result that makes the exit code 1
+    #[arg(long, value_name = "RESULT", default_value = "fail")]
+    pub fail_on: FailOn,
+
+    /// Show every test, and every warning
+    #[arg(short, long)]
+    pub verbose: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum WireFormat {
+    Json,
+    Xml,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    Fail,
+    Warning,
+}
+
+fn variable(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("it is written as NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+fn destination(text: &str) -> Result<(u32, String), &'static str> {
+    let parsed = text
+        .split_once('=')
+        .and_then(|(index, url)| Some((index.parse::<NonZero<u32>>().ok()?.get(), url.to_owned())));
+    parsed.ok_or("it is written as INDEX=URL, with indexes from 1")
+}

@@ -1,0 +1,76 @@
+//! What each operator means.
+
+use std::cmp::Ordering;
+
+use assay_document::Json;
+use assay_script::Operator;
+use chrono::{DateTime, NaiveDateTime};
+use rust_decimal::Decimal;
+
+use crate::value::{Value, primitive};
+
+/// Whether the comparison holds; nothing if its two sides cannot be compared.
+pub(super) fn holds(operator: Operator, actual: &[Value], expected: &str) -> Option<bool> {
+    let is_empty = || actual.iter().all(|value| primitive(value) == Some(""));
+    let first = match (operator, actual.first()) {
+        (Operator::Empty, _) => return Some(is_empty()),
+        (Operator::NotEmpty, _) => return Some(!is_empty()),
+        (Operator::Exists, first) => return Some(first.is_some()),
+        (Operator::NotExists, first) => return Some(first.is_none()),
+        (Operator::Eval | Operator::ManualEval, _) => return Some(matches!(actual, [Value::Boolean(true)])),
+        (_, None) => return Some(operator.is_negation()),
+        (_, Some(first)) => first,
+    };
+    // Even a negation must not pass on a value that it could never have matched.
+    let text = primitive(first)?;
+    let positive = match operator {
+        Operator::In | Operator::NotIn => expected.split(',').any(|item| equals(first, item.trim())),
+        Operator::Contains | Operator::NotContains => text.contains(expected),
+        Operator::GreaterThan => order(text, expected)? == Ordering::Greater,
+        Operator::LessThan => order(text, expected)? == Ordering::Less,
+        _ => equals(first, expected),
+    };
+    Some(positive != operator.is_negation())
+}
+
+/// Whether two whole results are equal, item by item.
+pub(super) fn are_same(left: &[Value], right: &[Value]) -> bool {
+    let is_same = |pair: (&Value, &Value)| match pair {
+        (Value::Complex(left), Value::Complex(right)) => match (Json::parse(left), Json::parse(right)) {
+            (Ok(left), Ok(right)) => left == right,
+            _ => left.split('<').map(str::trim_end).eq(right.split('<').map(str::trim_end)),
+        },
+        (left, right) => {
+            primitive(right).is_some_and(|text| equals(left, text))
+                || primitive(left).is_some_and(|text| equals(right, text))
+        }
+    };
+    left.len() == right.len() && left.iter().zip(right).all(is_same)
+}
+
+fn equals(actual: &Value, expected: &str) -> bool {
+    primitive(actual) == Some(expected)
+        || matches!(actual, Value::Number(text) if decimal(text).is_some_and(|own| decimal(expected) == Some(own)))
+}
+
+fn order(left: &str, right: &str) -> Option<Ordering> {
+    let as_decimals = decimal(left).zip(decimal(right)).map(|(left, right)| left.cmp(&right));
+    as_decimals.or_else(|| Some(instant(left)?.cmp(&instant(right)?)))
+}
+
+fn decimal(text: &str) -> Option<Decimal> {
+    let text = text.trim();
+    Decimal::from_str_exact(text)
+        .or_else(|_| Decimal::from_scientific(text))
+        .ok()
+        .filter(|_| !text.contains('_'))
+}
+
+/// An HTTP date or a FHIR one, in UTC. A partial date stands for its start.
+fn instant(text: &str) -> Option<NaiveDateTime> {
+    const START_OF_YEAR: &str = "0000-01-01T00:00:00";
+    let text = text.trim();
+    let zoned = DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text));
+    let missing = if matches!(text.len(), 4 | 7 | 10) { &START_OF_YEAR[text.len()..] } else { "" };
+    zoned.map(|time| time.naive_utc()).or_else(|_| format!("{text}{missing}").parse()).ok()
+}

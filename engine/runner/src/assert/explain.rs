@@ -1,0 +1,82 @@
+//! `false` explains nothing, so a failed expression is taken apart to show what the data held.
+
+use assay_script::{Operator, Query, QueryLanguage};
+
+use crate::evaluate::Evaluation;
+use crate::outcome::Outcome;
+use crate::payload::Payload;
+use crate::value::{Scope, Value, show};
+
+/// Each part is evaluated anew, so the parts of a very long expression are not worth their cost.
+const MAX_PARTS: usize = 12;
+
+impl Evaluation<'_, '_> {
+    pub(super) fn explain(
+        &self,
+        mut outcome: Outcome,
+        query: &Query,
+        operator: Operator,
+        body: &Payload,
+        scope: Scope<'_>,
+    ) -> Outcome {
+        if query.language != QueryLanguage::FhirPath {
+            return outcome;
+        }
+        let text = query.template.text();
+        let select = |part: &str| self.select(&Query::new(QueryLanguage::FhirPath, part), body, scope).ok();
+        let is_plain = |values: &[Value]| !values.is_empty() && !matches!(values, [Value::Boolean(_)]);
+        if operator != Operator::Eval && select(text).is_some_and(|values| is_plain(&values)) {
+            return outcome;
+        }
+        let mut empty = None;
+        let mut note = None;
+        for part in leading_parts(text).into_iter().rev().take(MAX_PARTS) {
+            match select(part) {
+                Some(values) if values.is_empty() => empty = Some(part),
+                Some(values) if is_plain(&values) => {
+                    let is_shown = !matches!(values[0], Value::Complex(_));
+                    let held = if is_shown {
+                        show(&values)
+                    } else {
+                        format!("{} {}", values.len(), if values.len() == 1 { "element" } else { "elements" })
+                    };
+                    // Where a path runs dry says more than the elements before it, but not more than their values.
+                    note = (is_shown || empty.is_none()).then(|| format!("`{part}` gave {held}"));
+                    break;
+                }
+                _ => {}
+            }
+        }
+        if let Some(note) = note.or_else(|| empty.map(|part| format!("`{part}` gave nothing"))) {
+            outcome.message.extend(["\n", &note]);
+        }
+        outcome
+    }
+}
+
+/// What stands before each `.` or operator of the expression's first operand, shortest first.
+fn leading_parts(expression: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    let (mut depth, mut quote, mut escaped) = (0_usize, None, false);
+    for (at, character) in expression.char_indices() {
+        match (quote, character) {
+            (Some(_), _) if escaped => escaped = false,
+            (Some(_), '\\') => escaped = true,
+            (Some(open), _) => quote = quote.filter(|_| character != open),
+            (None, '\'' | '`') => quote = Some(character),
+            (None, '(' | '[' | '{') => depth += 1,
+            (None, ')' | ']' | '}') => depth = depth.saturating_sub(1),
+            (None, '.') if depth == 0 => parts.push(&expression[..at]),
+            (None, ' ' | '=' | '!' | '<' | '>' | '~') if depth == 0 && at > 0 => {
+                parts.push(&expression[..at]);
+                // With `and` or `or`, the first operand may not be the one at fault.
+                let is_compound = [" and ", " or ", " xor ", " implies "]
+                    .iter()
+                    .any(|word| expression[at..].contains(word));
+                return if is_compound { Vec::new() } else { parts };
+            }
+            _ => {}
+        }
+    }
+    parts
+}

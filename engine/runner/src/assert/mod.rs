@@ -1,0 +1,116 @@
+//! Evaluating an assert: each of its checks, on the exchange or fixture that it reads.
+
+mod compare;
+mod explain;
+mod profile;
+mod selector;
+mod whole;
+
+use assay_record::Verdict;
+use assay_script::{Assert, Check, ManualVerdict, Planned};
+
+use crate::evaluate::{Evaluation, Held};
+use crate::outcome::Outcome;
+use crate::value::Scope;
+
+impl Evaluation<'_, '_> {
+    pub fn assert(&mut self, planned: &Planned, assert: &Assert) -> Outcome {
+        if let Some(outcome) = assert.based_on.iter().find_map(|key| self.unmet_basis(key)) {
+            return outcome;
+        }
+        let mut outcomes = Vec::with_capacity(1);
+        for check in &assert.checks {
+            outcomes.push(match check {
+                Check::Manual(unattended) => self.manual(planned, *unattended),
+                _ => self.check(check, assert, Scope::of(planned)).unwrap_or_else(|outcome| outcome),
+            });
+        }
+        for outcome in
+            outcomes.iter_mut().filter(|outcome| assert.warning_only && outcome.verdict == Verdict::Fail)
+        {
+            outcome.verdict = Verdict::Warning;
+        }
+        outcomes
+            .into_iter()
+            .reduce(worse)
+            .unwrap_or_else(|| Outcome::error("the assert has nothing to evaluate"))
+    }
+
+    fn check(&self, check: &Check, assert: &Assert, scope: Scope<'_>) -> Result<Outcome, Outcome> {
+        let held = match self.held(assert.source_id.as_deref())? {
+            Held::Response(exchange) if assert.reads_request => Held::Request(exchange),
+            held => held,
+        };
+        let outcome = match check {
+            Check::Compare { selector, operator, expected } => {
+                self.compare_with_value(selector, *operator, expected.as_ref(), &held, scope)
+            }
+            Check::CompareToSource { selector, operator, source_id, source_query } => {
+                self.compare_with_source(selector, *operator, (source_id, source_query), &held, scope)
+            }
+            Check::Minimum { fixture_id, within } => {
+                self.subject(&held, within.as_deref(), scope).and_then(|body| self.minimum(fixture_id, &body))
+            }
+            Check::Profile { profile_id, within } => {
+                self.subject(&held, within.as_deref(), scope).and_then(|body| self.profile(profile_id, &body))
+            }
+            Check::NavigationLinks(wanted) => {
+                self.body(&held).and_then(|body| self.navigation_links(*wanted, &body))
+            }
+            Check::Manual(_) => Err(Outcome::error("a manual assert reads no exchange")),
+        };
+        Ok(outcome.unwrap_or_else(|outcome| outcome).about(held.exchange().ok().map(|exchange| exchange.id)))
+    }
+
+    fn unmet_basis(&self, key: &str) -> Option<Outcome> {
+        let is_declared = || {
+            self.plan.stages().flat_map(|stage| &stage.steps).flat_map(|step| &step.actions).any(|planned| {
+                planned.action.assert().is_some_and(|assert| assert.key.as_deref() == Some(key))
+            })
+        };
+        match self.keyed_asserts.get(key) {
+            Some(true) => None,
+            None if !is_declared() => {
+                Some(Outcome::error(format!("`evaluateBasedOn` names `{key}`, which is no assert's key")))
+            }
+            _ => Some(Outcome::skip(format!("not evaluated, since the assert `{key}` has not passed"))),
+        }
+    }
+
+    fn manual(&mut self, planned: &Planned, unattended: ManualVerdict) -> Outcome {
+        let action = &planned.action;
+        let question = format!(
+            "{}: {}",
+            action.at,
+            action.description.as_deref().or(action.label.as_deref()).unwrap_or("a manual check")
+        );
+        let answer = self.run.world.ask(&question);
+        let whose = if answer.is_some() {
+            "a person's verdict"
+        } else {
+            "nobody was there to give a verdict, and the script's default"
+        };
+        let (verdict, word) = match answer.unwrap_or(unattended) {
+            ManualVerdict::Pass => (Verdict::Pass, "pass"),
+            ManualVerdict::Fail => (Verdict::Fail, "fail"),
+            ManualVerdict::Skip => (Verdict::Skip, "skip"),
+            ManualVerdict::Stop => {
+                self.stopped = true;
+                (Verdict::Skip, "stop")
+            }
+        };
+        Outcome::new(verdict, format!("{whose} is `{word}`"))
+    }
+}
+
+/// The worse of two checks, saying all that did not pass.
+fn worse(first: Outcome, second: Outcome) -> Outcome {
+    let (mut worse, other) = if second.verdict > first.verdict { (second, first) } else { (first, second) };
+    if other.verdict != Verdict::Pass || worse.verdict == Verdict::Pass {
+        let separator = if worse.verdict == Verdict::Pass { "; " } else { "\n" };
+        if worse.message != other.message {
+            worse.message.extend([separator, &other.message]);
+        }
+    }
+    worse
+}

@@ -1,0 +1,194 @@
+//! Checks that select something and compare it.
+
+use assay_script::{Media, Operator, Query, Selector, Syntax, Template, XmlSupport};
+
+use super::compare::{self, holds};
+use crate::evaluate::{Evaluation, Held};
+use crate::http::{self, FHIR_JSON, FHIR_XML, url};
+use crate::outcome::Outcome;
+use crate::value::{Scope, Value, primitive, show};
+
+impl Evaluation<'_, '_> {
+    pub(super) fn compare_with_value(
+        &self,
+        selector: &Selector,
+        operator: Operator,
+        expected: Option<&Template>,
+        held: &Held,
+        scope: Scope<'_>,
+    ) -> Result<Outcome, Outcome> {
+        let expected = expected
+            .map(|expected| self.render(expected, Syntax::Plain, scope))
+            .transpose()?
+            .unwrap_or_default();
+        let mut actual = self.selected(selector, held, scope)?;
+        let (operator, expected) = match selector {
+            Selector::Status => statuses(operator, expected)?,
+            Selector::ContentType => self.media_types(operator, &expected, &mut actual),
+            Selector::RequestMethod => (operator, expected.to_ascii_uppercase()),
+            _ => (operator, expected),
+        };
+        let mut verdict = holds(operator, &actual, &expected);
+        if let (Selector::RequestUrl, [Value::Text(sent)]) = (selector, &actual[..]) {
+            // Either form may match; a negation needs that neither does.
+            let decoded = holds(operator, &[Value::Text(url::decode(sent).into_owned())], &expected);
+            verdict = if operator.is_negation() { verdict.min(decoded) } else { verdict.max(decoded) };
+        }
+        let outcome = conclude(selector, operator, &expected, &actual, verdict);
+        match selector {
+            Selector::Query(query) if verdict != Some(true) => {
+                Ok(self.explain(outcome, query, operator, &*self.body(held)?, scope))
+            }
+            _ => Ok(outcome),
+        }
+    }
+
+    pub(super) fn compare_with_source(
+        &self,
+        selector: &Selector,
+        operator: Operator,
+        (source_id, source_query): (&str, &Query),
+        held: &Held,
+        scope: Scope<'_>,
+    ) -> Result<Outcome, Outcome> {
+        let source = self.source(source_id)?;
+        let expected = self.select(source_query, &source, scope)?;
+        let actual = self.selected(selector, held, scope)?;
+        let (subject, theirs) =
+            (describe(selector), format!("`{}` of `{source_id}`", source_query.template.text()));
+        if !matches!(operator, Operator::Equals | Operator::NotEquals) {
+            let lacking = || {
+                source.blame(&format!("has no primitive `{}` to compare with", source_query.template.text()))
+            };
+            let expected = expected.first().and_then(primitive).ok_or_else(lacking)?;
+            return Ok(conclude(selector, operator, expected, &actual, holds(operator, &actual, expected)));
+        }
+        let are_equal = compare::are_same(&actual, &expected);
+        let relation = if are_equal { "equals" } else { "differs from" };
+        Ok(match are_equal == (operator == Operator::Equals) {
+            true if expected.is_empty() && actual.is_empty() => {
+                Outcome::warning(format!("{subject} and {theirs} are both empty, so nothing was compared"))
+            }
+            true => Outcome::pass(format!("{subject} {relation} {theirs}")),
+            false => {
+                let wanted =
+                    if are_equal { format!("anything but {}", show(&expected)) } else { show(&expected) };
+                Outcome::fail(format!("{subject} {relation} {theirs}")).comparing(wanted, show(&actual))
+            }
+        })
+    }
+
+    fn selected(&self, selector: &Selector, held: &Held, scope: Scope<'_>) -> Result<Vec<Value>, Outcome> {
+        let text = |text: &str| Value::Text(text.to_owned());
+        Ok(match selector {
+            Selector::Status if matches!(held, Held::Request(_)) => {
+                return Err(Outcome::error("the source is a request, which has no status"));
+            }
+            Selector::Status => vec![Value::Number(held.exchange()?.response.status.to_string())],
+            Selector::ContentType => Vec::from_iter(held.headers()?.get("Content-Type").as_deref().map(text)),
+            Selector::Header(name) => Vec::from_iter(held.headers()?.get(name).as_deref().map(text)),
+            Selector::RequestUrl => vec![text(&held.exchange()?.request.url)],
+            Selector::RequestMethod => vec![text(&held.exchange()?.request.method)],
+            Selector::ResourceType => match self.body(held)? {
+                body if body.is_empty() => Vec::new(),
+                body => Vec::from_iter(body.resource()?.resource_type().map(text)),
+            },
+            Selector::Query(query) => self.select(query, &*self.body(held)?, scope)?,
+        })
+    }
+
+    /// Puts both sides in the form in which media types compare: short names expanded, no case, no parameters.
+    fn media_types(&self, operator: Operator, expected: &str, actual: &mut [Value]) -> (Operator, String) {
+        if expected == "none" {
+            return (
+                if operator.is_negation() { Operator::Exists } else { Operator::NotExists },
+                String::new(),
+            );
+        }
+        let expand = |name: &str| match http::without_parameters(Media::expand(name.trim())) {
+            xml if xml == FHIR_XML && self.run.settings.xml == XmlSupport::Swap => FHIR_JSON.to_owned(),
+            other => other,
+        };
+        let expected = expected.split(',').map(expand).collect::<Vec<_>>().join(",");
+        if let [Value::Text(header)] = actual {
+            // A script that looks for `charset=utf-8` is asking about the parameters themselves.
+            *header = if expected.contains('/') {
+                http::without_parameters(header)
+            } else {
+                header.to_ascii_lowercase()
+            };
+        }
+        (operator, expected)
+    }
+}
+
+/// A status that is no number is the script's mistake, and must not be held against the server.
+fn statuses(operator: Operator, expected: String) -> Result<(Operator, String), Outcome> {
+    if let Some(odd) = expected.split(',').map(str::trim).find(|status| status.parse::<u16>().is_err()) {
+        return Err(Outcome::error(format!(
+            "`responseCode` must be a number or a list of numbers, and `{odd}` is not"
+        )));
+    }
+    let operator = match operator {
+        Operator::Equals if expected.contains(',') => Operator::In,
+        Operator::NotEquals if expected.contains(',') => Operator::NotIn,
+        other => other,
+    };
+    Ok((operator, expected))
+}
+
+fn describe(selector: &Selector) -> String {
+    match selector {
+        Selector::Status => "the status".into(),
+        Selector::ContentType => "the content type".into(),
+        Selector::Header(name) => format!("the {name} header"),
+        Selector::ResourceType => "the resource type".into(),
+        Selector::RequestUrl => "the request's URL".into(),
+        Selector::RequestMethod => "the request's method".into(),
+        Selector::Query(query) => format!("`{}`", query.template.text()),
+    }
+}
+
+fn conclude(
+    selector: &Selector,
+    operator: Operator,
+    expected: &str,
+    actual: &[Value],
+    holds: Option<bool>,
+) -> Outcome {
+    let is_number = matches!(actual.first(), Some(Value::Number(_) | Value::Boolean(_)));
+    let expected =
+        if is_number || !operator.takes_value() { expected.to_owned() } else { format!("{expected:?}") };
+    let wanted = match operator {
+        Operator::Equals => expected,
+        Operator::NotEquals => format!("anything but {expected}"),
+        Operator::In => format!("one of {expected}"),
+        Operator::NotIn => format!("none of {expected}"),
+        Operator::GreaterThan => format!("greater than {expected}"),
+        Operator::LessThan => format!("less than {expected}"),
+        Operator::Contains => format!("text that contains {expected}"),
+        Operator::NotContains => format!("text that does not contain {expected}"),
+        Operator::Empty => "empty".into(),
+        Operator::NotEmpty => "not empty".into(),
+        Operator::Exists => "present".into(),
+        Operator::NotExists => "absent".into(),
+        Operator::Eval | Operator::ManualEval => "true".into(),
+    };
+    let subject = describe(selector);
+    let first_of = if operator.takes_value() && actual.len() > 1 {
+        format!(" (the first of {} items)", actual.len())
+    } else {
+        String::new()
+    };
+    if holds == Some(true) {
+        return Outcome::pass(format!("{subject} is {wanted}{first_of}"));
+    }
+    let got = match actual {
+        [Value::Complex(_), ..] => "an element with no primitive value".to_owned(),
+        [first, ..] if operator.takes_value() => show(std::slice::from_ref(first)),
+        _ => show(actual),
+    };
+    let problem = if holds.is_none() { ", which is not comparable" } else { "" };
+    Outcome::fail(format!("expected {subject} to be {wanted}, but got {got}{first_of}{problem}"))
+        .comparing(wanted, show(actual))
+}

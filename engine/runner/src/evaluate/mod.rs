@@ -1,0 +1,193 @@
+//! The order of a script's work: checks, fixtures, setup, tests, teardown.
+
+mod hints;
+pub(crate) mod preflight;
+mod results;
+mod stage;
+mod state;
+
+use std::time::Instant;
+
+use assay_record::{ActionResult, Event, NoticeKind, Phase, ScriptEnd, ScriptStart, Verdict};
+use assay_script::{Found, Plan, Stage, XmlSupport, display_path};
+use chrono::Local;
+
+pub(crate) use self::results::Results;
+pub(crate) use self::state::{Evaluation, Held};
+use crate::Entry;
+use crate::outcome::Outcome;
+use crate::run::{Run, micros_since};
+
+/// Runs one script and emits its events.
+pub(crate) fn script(run: &Run<'_, '_>, index: usize, entry: &Entry) {
+    let started = Instant::now();
+    let (result, obstacle, stopped) = match entry {
+        Ok(plan) => planned(run, index, plan),
+        Err(found) => (Verdict::Error, unloaded(run, index, found), false),
+    };
+    let end = ScriptEnd { script: index, result, obstacle, stopped, elapsed_micros: micros_since(started) };
+    run.recorder.emit(Event::ScriptFinished(end));
+}
+
+fn unloaded(run: &Run<'_, '_>, index: usize, found: &Found) -> Option<ActionResult> {
+    let server = run.settings.servers.values().next();
+    let file = display_path(&found.file);
+    run.recorder.emit(Event::ScriptStarted(ScriptStart {
+        script: index,
+        file: file.clone(),
+        path: found.path.clone(),
+        title: found.path.clone(),
+        id: None,
+        url: None,
+        fhir_version: server
+            .and_then(|server| run.known_version(server))
+            .unwrap_or(assay_fhir::FhirVersion::R4)
+            .to_string(),
+        servers: server.iter().map(|server| server.base.clone()).collect(),
+        started: Local::now().fixed_offset(),
+    }));
+    let problem = found.script.as_ref().err()?;
+    Some(results::of_engine(run, &file, problem.clone().into(), &problem.at))
+}
+
+fn planned(run: &Run<'_, '_>, index: usize, plan: &Plan) -> (Verdict, Option<ActionResult>, bool) {
+    let mut evaluation = Evaluation::new(run, index, plan);
+    let checked = evaluation.preflight();
+    let script = &plan.script;
+    run.recorder.emit(Event::ScriptStarted(ScriptStart {
+        script: index,
+        file: script.source.name.clone(),
+        path: plan.path.clone(),
+        title: script.title.clone().or_else(|| script.id.clone()).unwrap_or_else(|| plan.path.clone()),
+        id: script.id.clone(),
+        url: script.url.clone(),
+        fhir_version: evaluation.version.to_string(),
+        servers: evaluation.servers.values().map(|server| server.base.clone()).collect(),
+        started: Local::now().fixed_offset(),
+    }));
+    let ending = match checked {
+        Ok(()) => (evaluation.run_stages(), None, evaluation.stopped),
+        Err(obstacle) => {
+            let reason = obstacle.message.lines().next().unwrap_or_default();
+            evaluation.pass_over_all(obstacle.verdict, reason);
+            (obstacle.verdict, Some(evaluation.engine_result(obstacle, &script.source.start())), false)
+        }
+    };
+    evaluation.flush_notices();
+    ending
+}
+
+impl Evaluation<'_, '_> {
+    fn run_stages(&mut self) -> Verdict {
+        let plan = self.plan;
+        let mut setup = Results::new(Phase::Setup, plan.setup.as_ref());
+        // Until the fixtures are all there, nothing has been written and nothing needs tearing down.
+        let has_begun = self.load_fixtures(&mut setup);
+        let is_prepared = has_begun && self.load_data(&mut setup) && self.autocreate(&mut setup);
+        match (&plan.setup, is_prepared) {
+            (Some(stage), true) if self.run.settings.skip_setup => {
+                self.skip_by_choice(stage, "setup", &mut setup)
+            }
+            (Some(stage), true) => self.run_stage(stage, &mut setup),
+            (Some(stage), false) => {
+                setup.add_unreached(self, stage, Verdict::Skip, "the fixtures are not ready")
+            }
+            (None, _) => {}
+        }
+        let mut verdicts: Vec<Verdict> = self.finish_if_shown(setup).into_iter().collect();
+        // An action that was not sent is as bad for the tests as one that failed.
+        let is_set_up =
+            is_prepared && !verdicts.iter().any(|verdict| verdict.is_broken()) && !self.setup_was_cut_short;
+        for test in &plan.tests {
+            verdicts.push(match self.why_not(test, is_set_up) {
+                Some((verdict, reason)) => self.pass_over(Phase::Test, Some(test), verdict, reason),
+                None => {
+                    let mut results = Results::new(Phase::Test, Some(test));
+                    self.run_stage(test, &mut results);
+                    self.finish(results)
+                }
+            });
+        }
+        if has_begun {
+            self.tear_down();
+        } else if self.shows(Phase::Teardown) {
+            self.pass_over(
+                Phase::Teardown,
+                plan.teardown.as_ref(),
+                Verdict::Skip,
+                "the setup did not succeed",
+            );
+        }
+        Verdict::worst(verdicts)
+    }
+
+    fn tear_down(&mut self) {
+        self.is_tearing_down = true;
+        let mut results = Results::new(Phase::Teardown, self.plan.teardown.as_ref());
+        match (&self.plan.teardown, self.run.settings.skip_teardown) {
+            (Some(stage), true) => self.skip_by_choice(stage, "teardown", &mut results),
+            (Some(stage), false) => self.run_stage(stage, &mut results),
+            (None, _) => {}
+        }
+        self.autodelete(&mut results);
+        self.finish_if_shown(results);
+    }
+
+    fn why_not<'t>(&self, test: &'t Stage, is_set_up: bool) -> Option<(Verdict, &'t str)> {
+        Some(match &test.omitted {
+            Some(reason) => (Verdict::Omit, reason),
+            None if self.lacks_xml_for(test) => {
+                (Verdict::Omit, "it asks for XML, which the preset says the server lacks")
+            }
+            None if self.run.interrupt.is_raised() => (Verdict::Skip, "the run was interrupted"),
+            None if self.stopped => (Verdict::Skip, "the script was stopped"),
+            None if !is_set_up => (Verdict::Skip, "the setup did not succeed"),
+            None if test.steps.is_empty() && test.fault.is_none() => {
+                (Verdict::Skip, "the test has no actions")
+            }
+            None => return None,
+        })
+    }
+
+    fn lacks_xml_for(&self, stage: &Stage) -> bool {
+        self.run.settings.xml == XmlSupport::Omit
+            && stage
+                .selected_actions()
+                .filter_map(|planned| planned.action.operation())
+                .any(|operation| operation.uses_xml())
+    }
+
+    fn skip_by_choice(&self, stage: &Stage, name: &str, results: &mut Results<'_>) {
+        self.notice(NoticeKind::Adaptation, format!("the {name} was left out, by --skip-{name}"));
+        results.add_unreached(self, stage, Verdict::Omit, &format!("left out by --skip-{name}"));
+    }
+
+    fn pass_over_all(&self, verdict: Verdict, reason: &str) {
+        let plan = self.plan;
+        if self.shows(Phase::Setup) {
+            self.pass_over(Phase::Setup, plan.setup.as_ref(), verdict, reason);
+        }
+        for test in &plan.tests {
+            let (verdict, reason) =
+                test.omitted.as_deref().map_or((verdict, reason), |omitted| (Verdict::Omit, omitted));
+            self.pass_over(Phase::Test, Some(test), verdict, reason);
+        }
+        if self.shows(Phase::Teardown) {
+            self.pass_over(Phase::Teardown, plan.teardown.as_ref(), verdict.min(Verdict::Skip), reason);
+        }
+    }
+
+    /// Setup and teardown are tests of their own where there are actions, or fixtures to create or delete.
+    fn shows(&self, phase: Phase) -> bool {
+        let mut fixtures = self.plan.script.fixtures.iter().filter(|fixture| fixture.reference.is_some());
+        let has_actions = |stage: &Option<Stage>| stage.as_ref().is_some_and(|stage| !stage.steps.is_empty());
+        match phase {
+            Phase::Setup => has_actions(&self.plan.setup) || fixtures.any(|fixture| fixture.autocreate),
+            _ => has_actions(&self.plan.teardown) || fixtures.any(|fixture| fixture.autodelete),
+        }
+    }
+
+    pub(crate) fn engine_result(&self, outcome: Outcome, at: &assay_script::Place) -> ActionResult {
+        results::of_engine(self.run, &self.plan.script.source.name, self.with_hint(outcome, None), at)
+    }
+}

@@ -1,0 +1,169 @@
+//! From outcomes to the events of the record.
+
+use std::time::Instant;
+
+use assay_record::{ActionKind, ActionResult, Event, Excerpt, Location, Phase, TestResult, Verdict};
+use assay_script::{Place, Planned, Stage};
+
+use super::Evaluation;
+use crate::outcome::{Details, Outcome};
+use crate::run::{Run, micros_since};
+
+const MAX_EXCERPT_LINES: usize = 10;
+const MAX_EXCERPT_WIDTH: usize = 200;
+const MAX_VALUE_CHARS: usize = 2_000;
+const MAX_MESSAGE_CHARS: usize = 100_000;
+
+/// The results of a stage, as they come.
+pub(crate) struct Results<'s> {
+    pub phase: Phase,
+    stage: Option<&'s Stage>,
+    actions: Vec<ActionResult>,
+    started: Instant,
+}
+
+impl<'s> Results<'s> {
+    pub fn new(phase: Phase, stage: Option<&'s Stage>) -> Results<'s> {
+        Results { phase, stage, actions: Vec::new(), started: Instant::now() }
+    }
+
+    pub fn add(&mut self, result: ActionResult) {
+        self.actions.push(result);
+    }
+
+    pub fn add_unreached(
+        &mut self,
+        evaluation: &Evaluation<'_, '_>,
+        stage: &Stage,
+        verdict: Verdict,
+        reason: &str,
+    ) {
+        let actions = stage.steps.iter().flat_map(|step| &step.actions);
+        self.actions.extend(actions.map(|planned| evaluation.unreached(planned, verdict, reason)));
+    }
+}
+
+impl Evaluation<'_, '_> {
+    pub(super) fn finish(&self, results: Results<'_>) -> Verdict {
+        let verdict = Verdict::worst(results.actions.iter().map(|action| action.result));
+        self.emit(results, verdict, None)
+    }
+
+    pub(super) fn finish_if_shown(&self, results: Results<'_>) -> Option<Verdict> {
+        (!results.actions.is_empty()).then(|| self.finish(results))
+    }
+
+    /// Reports a stage that does not run at all.
+    pub(super) fn pass_over(
+        &self,
+        phase: Phase,
+        stage: Option<&Stage>,
+        verdict: Verdict,
+        reason: &str,
+    ) -> Verdict {
+        let mut results = Results::new(phase, stage);
+        stage
+            .into_iter()
+            .for_each(|stage| results.add_unreached(self, stage, verdict.min(Verdict::Skip), reason));
+        self.emit(results, verdict, Some(reason.to_owned()))
+    }
+
+    fn emit(&self, results: Results<'_>, result: Verdict, reason: Option<String>) -> Verdict {
+        let Results { phase, stage, actions, started } = results;
+        let unnamed = || if phase == Phase::Setup { "Setup" } else { "Teardown" }.to_owned();
+        self.flush_notices();
+        self.run.recorder.emit(Event::TestFinished(TestResult {
+            script: self.index,
+            phase,
+            name: stage.map_or_else(unnamed, |stage| stage.name.clone()),
+            description: stage.and_then(|stage| stage.description.clone()),
+            line: stage
+                .map(|stage| stage.at.position.line)
+                .or(actions.first().map(|action| action.location.line))
+                .unwrap_or(1),
+            result,
+            reason,
+            elapsed_micros: micros_since(started),
+            actions,
+        }));
+        result
+    }
+
+    pub(super) fn action_result(&self, planned: &Planned, outcome: Outcome) -> ActionResult {
+        let action = &planned.action;
+        let description = action
+            .description
+            .as_ref()
+            .or(action.label.as_ref())
+            .filter(|_| outcome.verdict != Verdict::Pass)
+            .cloned();
+        let result = of_engine(self.run, &self.plan.script.source.name, outcome, &action.at);
+        ActionResult { kind: kind(planned), index: Some(planned.index), description, ..result }
+    }
+
+    pub(super) fn unreached(&self, planned: &Planned, result: Verdict, reason: &str) -> ActionResult {
+        let passed = self.action_result(planned, Outcome::pass(reason));
+        ActionResult { result, reached: false, ..passed }
+    }
+}
+
+fn kind(planned: &Planned) -> ActionKind {
+    if planned.action.assert().is_some() { ActionKind::Assert } else { ActionKind::Operation }
+}
+
+/// The result of something that the engine did for the script in `file`.
+pub(super) fn of_engine(run: &Run<'_, '_>, file: &str, outcome: Outcome, at: &Place) -> ActionResult {
+    let Details { verdict, message, expected, actual, hint, cause, place, exchange, .. } =
+        outcome.into_details();
+    let at = place.as_ref().unwrap_or(at);
+    ActionResult {
+        kind: ActionKind::Fixture,
+        index: None,
+        result: verdict,
+        reached: true,
+        message: clip(run, message, MAX_MESSAGE_CHARS),
+        description: None,
+        location: Location {
+            file: (at.source.name != file).then(|| at.source.name.clone()),
+            line: at.position.line,
+            column: at.position.column,
+            excerpt: if verdict == Verdict::Pass { None } else { excerpt(run, at) },
+        },
+        expected: expected.map(|expected| clip(run, expected, MAX_VALUE_CHARS)),
+        actual: actual.map(|actual| clip(run, actual, MAX_VALUE_CHARS)),
+        hint,
+        cause,
+        exchange,
+    }
+}
+
+fn clip(run: &Run<'_, '_>, text: String, limit: usize) -> String {
+    if text.len() <= limit {
+        return text;
+    }
+    let masked = run.recorder.mask(&text);
+    masked
+        .char_indices()
+        .nth(limit)
+        .map_or_else(|| masked.to_string(), |(end, _)| format!("{}…", &masked[..end]))
+}
+
+/// The line, and those below it that are indented further: in any format, that is the element.
+fn excerpt(run: &Run<'_, '_>, at: &Place) -> Option<Excerpt> {
+    let first_line = at.position.line;
+    let first = at.source.line(first_line)?;
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let below = (first_line + 1..)
+        .map_while(|number| at.source.line(number))
+        .take_while(|line| indent(line) > indent(first));
+    // In a file that is one long line, show the part that matters.
+    let column = at.position.column as usize - 1;
+    let first = match first.char_indices().nth(column).filter(|_| column > MAX_EXCERPT_WIDTH / 2) {
+        Some((start, _)) => {
+            format!("…{}", &first[start..first.floor_char_boundary(start + 20 * MAX_EXCERPT_WIDTH)])
+        }
+        None => first[..first.floor_char_boundary(20 * MAX_EXCERPT_WIDTH)].to_owned(),
+    };
+    let lines = [first].into_iter().chain(below.map(str::to_owned)).take(MAX_EXCERPT_LINES);
+    Some(Excerpt { first_line, lines: lines.map(|line| clip(run, line, MAX_EXCERPT_WIDTH)).collect() })
+}

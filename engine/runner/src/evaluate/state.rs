@@ -1,0 +1,230 @@
+//! What a running script knows: its exchanges, its fixtures and what the server made of them.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use assay_fhir::FhirVersion;
+use assay_record::{NoticeKind, Purpose};
+use assay_script::{Plan, did_you_mean};
+use assay_transport::Headers;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Server;
+use crate::fixture::Fixtures;
+use crate::outcome::Outcome;
+use crate::payload::Payload;
+use crate::run::Run;
+use crate::world::{Caller, Exchange};
+
+pub(crate) struct Evaluation<'a, 'r> {
+    pub run: &'a Run<'a, 'r>,
+    pub plan: &'a Plan,
+    pub index: usize,
+    /// Of the data at the first destination.
+    pub version: FhirVersion,
+    /// By destination index.
+    pub servers: BTreeMap<u32, Cow<'a, Server>>,
+    pub fixtures: Fixtures,
+    /// The variables that a manifest set from a preloaded Bundle.
+    pub preloaded: FxHashMap<String, String>,
+    pub last: Option<Rc<Exchange>>,
+    /// By `requestId` and `responseId`.
+    pub named: FxHashMap<&'a str, Held>,
+    /// Whether the assert with each key passed.
+    pub keyed_asserts: FxHashMap<&'a str, bool>,
+    pub is_tearing_down: bool,
+    pub setup_was_cut_short: bool,
+    /// A manual verdict ended the script.
+    pub stopped: bool,
+    /// Doubts met while evaluating the current action. They make a pass a warning.
+    pub doubts: RefCell<Vec<String>>,
+    /// The variables being evaluated, outermost first.
+    pub evaluating: RefCell<Vec<usize>>,
+    notices: RefCell<Notices>,
+}
+
+#[derive(Default)]
+struct Notices {
+    pending: Vec<(NoticeKind, String)>,
+    seen: FxHashSet<String>,
+}
+
+/// What an id names.
+#[derive(Clone)]
+pub(crate) enum Held {
+    Request(Rc<Exchange>),
+    Response(Rc<Exchange>),
+    Fixture(usize),
+}
+
+impl<'a, 'r> Evaluation<'a, 'r> {
+    pub fn new(run: &'a Run<'a, 'r>, index: usize, plan: &'a Plan) -> Self {
+        let server_at = |index: u32| {
+            let own = || {
+                Server::new(plan.script.destinations.iter().find(|own| own.index == index)?.url.as_ref()?)
+                    .ok()
+            };
+            Some((
+                index,
+                run.settings.servers.get(&index).map(Cow::Borrowed).or_else(|| own().map(Cow::Owned))?,
+            ))
+        };
+        let mut evaluation = Evaluation {
+            run,
+            plan,
+            index,
+            version: FhirVersion::R4,
+            servers: plan.destinations().into_iter().filter_map(server_at).collect(),
+            fixtures: Fixtures::new(plan),
+            preloaded: FxHashMap::default(),
+            last: None,
+            named: FxHashMap::default(),
+            keyed_asserts: FxHashMap::default(),
+            is_tearing_down: false,
+            setup_was_cut_short: false,
+            stopped: false,
+            doubts: RefCell::default(),
+            evaluating: RefCell::default(),
+            notices: RefCell::default(),
+        };
+        evaluation.settle_version();
+        evaluation
+    }
+
+    pub fn settle_version(&mut self) {
+        let known = self.servers.values().next().and_then(|server| self.run.known_version(server));
+        self.version = known.or(self.plan.fhir_version).unwrap_or(FhirVersion::R4);
+    }
+
+    pub fn caller(&self, destination: u32, purpose: Purpose) -> Result<Caller<'_>, Outcome> {
+        let server = self
+            .servers
+            .get(&destination)
+            .ok_or_else(|| Outcome::error(format!("destination {destination} has no server")))?;
+        let version = if self.servers.len() == 1 { None } else { self.run.known_version(server) };
+        Ok(Caller {
+            script: Some(self.index),
+            purpose,
+            server,
+            version: version.unwrap_or(self.version),
+            interruptible: !self.is_tearing_down,
+        })
+    }
+
+    pub fn first_destination(&self) -> u32 {
+        self.servers.keys().next().copied().unwrap_or(1)
+    }
+
+    /// What an id names or, without one, the last response.
+    pub fn held(&self, id: Option<&str>) -> Result<Held, Outcome> {
+        let Some(id) = id else {
+            let none = || {
+                Outcome::error("there is no response to read: no operation before this one got one")
+                    .lacking_value()
+            };
+            return self.last.clone().map(Held::Response).ok_or_else(none);
+        };
+        let fixture =
+            self.plan.fixture_index(id).filter(|&index| !self.fixtures.is_empty_slot(self.plan, index));
+        self.named.get(id).cloned().or(fixture.map(Held::Fixture)).ok_or_else(|| self.unset(id))
+    }
+
+    pub fn body(&self, held: &Held) -> Result<Rc<Payload>, Outcome> {
+        match held {
+            Held::Request(exchange) => Ok(Rc::clone(&exchange.sent)),
+            Held::Response(exchange) => Ok(Rc::clone(&exchange.received)),
+            Held::Fixture(index) => self.fixture(*index),
+        }
+    }
+
+    pub fn source(&self, id: &str) -> Result<Rc<Payload>, Outcome> {
+        self.body(&self.held(Some(id))?)
+    }
+
+    fn unset(&self, id: &str) -> Outcome {
+        let actions = || {
+            self.plan.stages().flat_map(|stage| {
+                stage.steps.iter().flat_map(|step| &step.actions).map(move |planned| (stage, planned))
+            })
+        };
+        let ids = |planned: &'a assay_script::Planned| {
+            planned
+                .action
+                .operation()
+                .into_iter()
+                .flat_map(|operation| [&operation.request_id, &operation.response_id])
+                .flatten()
+        };
+        match actions().find(|(_, planned)| ids(planned).any(|known| known == id)) {
+            Some((stage, setter)) => {
+                let line = setter.action.at.position.line;
+                let message = format!(
+                    "`{id}` is not set: the operation at line {line}, in `{}`, sets it and has got no response",
+                    stage.name
+                );
+                let outcome = Outcome::error(message).lacking_value();
+                if stage.omitted.is_some() {
+                    outcome.hint("select that test too, since tests share their responses")
+                } else {
+                    outcome
+                }
+            }
+            None if self.plan.fixture_index(id).is_some() => {
+                Outcome::error(format!("the fixture `{id}` names no resource, and no operation fills it"))
+                    .lacking_value()
+            }
+            None => {
+                let fixtures = self.plan.script.fixtures.iter().filter_map(|fixture| fixture.id.as_ref());
+                let known =
+                    fixtures.chain(actions().flat_map(|(_, planned)| ids(planned))).map(String::as_str);
+                Outcome::error(format!(
+                    "there is no fixture, request or response with the id `{id}`{}",
+                    did_you_mean(id, known)
+                ))
+            }
+        }
+    }
+
+    pub fn doubt(&self, message: String) {
+        let mut doubts = self.doubts.borrow_mut();
+        if !doubts.contains(&message) {
+            doubts.push(message);
+        }
+    }
+
+    /// Each notice is given once for a script.
+    pub fn notice(&self, kind: NoticeKind, message: impl Into<String>) {
+        let (mut notices, message) = (self.notices.borrow_mut(), message.into());
+        if notices.seen.insert(message.clone()) {
+            notices.pending.push((kind, message));
+        }
+    }
+
+    pub fn flush_notices(&self) {
+        for (kind, message) in self.notices.borrow_mut().pending.drain(..) {
+            self.run.notice(Some(self.index), kind, message);
+        }
+    }
+}
+
+impl Held {
+    pub fn exchange(&self) -> Result<&Rc<Exchange>, Outcome> {
+        match self {
+            Held::Request(exchange) | Held::Response(exchange) => Ok(exchange),
+            Held::Fixture(_) => {
+                Err(Outcome::error("the source is a fixture, which has no status, headers or URL"))
+            }
+        }
+    }
+
+    pub fn headers(&self) -> Result<&Headers, Outcome> {
+        let exchange = self.exchange()?;
+        Ok(if matches!(self, Held::Request(_)) {
+            &exchange.request.headers
+        } else {
+            &exchange.response.headers
+        })
+    }
+}

@@ -1,0 +1,321 @@
+//! The journal of one server, in memory and on disk: a heading, then one line of JSON for each change.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Write as _};
+use std::path::{Path, PathBuf};
+
+use assay_fhir::FhirVersion;
+use assay_record::{create_private_file, create_private_folder};
+use assay_script::ResourceKey;
+use assay_transport::Headers;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::Touched;
+use super::reader::Current;
+use super::writes::Write;
+use crate::Server;
+use crate::http::answer::Identity;
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Heading {
+    format: u32,
+    base: String,
+    fhir_version: FhirVersion,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Line {
+    /// How a resource was before the run: its JSON, or nothing if it was absent.
+    Found {
+        resource: String,
+        copy: Option<String>,
+    },
+    Left {
+        resource: String,
+        left: Left,
+    },
+    /// Somebody else wrote to it between two of our writes.
+    Contested {
+        resource: String,
+    },
+    /// A request that may create something whose id only its answer tells.
+    Posted {
+        request: String,
+    },
+    /// The answer to the `Posted` line of this number, from 0.
+    Answered {
+        number: usize,
+    },
+}
+
+/// How our last write left a resource.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Left {
+    /// None of our writes has had an effect, or all have been undone.
+    Untouched,
+    /// A write was sent, and its effect is not known.
+    Unknown,
+    /// With its version, if the server told it.
+    Present(Option<String>),
+    Absent,
+}
+
+impl Left {
+    /// Whether what is there now shows that somebody else has written since.
+    pub fn is_overtaken_by(&self, current: Option<&Current>) -> bool {
+        match (self, current) {
+            (Left::Present(Some(ours)), Some(Current { version: Some(theirs), .. })) => ours != theirs,
+            (Left::Present(_), None) | (Left::Absent, Some(_)) => true,
+            _ => false,
+        }
+    }
+}
+
+pub(super) struct Item {
+    pub key: ResourceKey,
+    pub copy: Option<String>,
+    pub left: Left,
+    pub contested: bool,
+    /// The operation's own, if the preset has none. Kept in memory only.
+    pub credentials: Headers,
+}
+
+pub(super) struct Ledger {
+    pub base: String,
+    pub version: FhirVersion,
+    /// In the order in which the run first met them.
+    pub items: Vec<Item>,
+    indexes: FxHashMap<ResourceKey, usize>,
+    posts: Vec<Option<String>>,
+    path: PathBuf,
+    /// Locked while it is open, which tells other processes that its run is alive.
+    file: File,
+    holds_unsynced_copy: bool,
+}
+
+impl Ledger {
+    pub fn create(path: &Path, base: &str, fhir_version: FhirVersion) -> io::Result<Ledger> {
+        path.parent().map_or(Ok(()), create_private_folder)?;
+        let mut file = create_private_file(path)?;
+        file.lock()?;
+        let heading = Heading { format: FORMAT, base: base.to_owned(), fhir_version };
+        writeln!(file, "{}", serde_json::to_string(&heading)?)?;
+        Ok(Ledger::new(heading, path, file))
+    }
+
+    pub fn open(path: &Path) -> io::Result<Ledger> {
+        let mut file = File::options().read(true).append(true).open(path)?;
+        file.try_lock()?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        // A line that a crash cut short was written before its request, which was therefore never sent.
+        let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+        file.set_len(whole as u64)?;
+        let mut lines = bytes[..whole].split_inclusive(|&byte| byte == b'\n');
+        let heading: Heading = serde_json::from_slice(lines.next().unwrap_or_default())?;
+        if heading.format != FORMAT {
+            return Err(io::Error::other(format!(
+                "it has format {}, and this version of Assay reads {FORMAT}",
+                heading.format
+            )));
+        }
+        let mut ledger = Ledger::new(heading, path, file);
+        for (number, line) in (2..).zip(lines) {
+            ledger.apply(
+                serde_json::from_slice(line)
+                    .map_err(|cause| io::Error::other(format!("line {number}: {cause}")))?,
+            );
+        }
+        Ok(ledger)
+    }
+
+    /// Whether the file is a journal for this server's origin that no running process holds.
+    pub fn is_abandoned_for(path: &Path, server: &Server) -> bool {
+        let Ok(file) = File::open(path) else { return false };
+        let mut line = String::new();
+        file.try_lock_shared().is_ok()
+            && BufReader::new(&file).read_line(&mut line).is_ok()
+            && serde_json::from_str::<Heading>(&line)
+                .is_ok_and(|heading| server.headers_for(&heading.base).is_some())
+    }
+
+    fn new(heading: Heading, path: &Path, file: File) -> Ledger {
+        let (items, indexes, posts) = Default::default();
+        let (base, version) = (heading.base, heading.fhir_version);
+        Ledger {
+            base,
+            version,
+            items,
+            indexes,
+            posts,
+            path: path.to_owned(),
+            file,
+            holds_unsynced_copy: false,
+        }
+    }
+
+    pub fn has_copy(&self, key: &ResourceKey) -> bool {
+        self.item(key).is_some_and(|item| item.copy.is_some())
+    }
+
+    pub fn present(&self) -> impl Iterator<Item = &ResourceKey> {
+        self.items
+            .iter()
+            .filter(|item| matches!(item.left, Left::Present(_) | Left::Unknown))
+            .map(|item| &item.key)
+    }
+
+    /// The requests that may have created something, and were never answered.
+    pub fn unanswered(&self) -> impl Iterator<Item = &str> {
+        self.posts.iter().flatten().map(String::as_str)
+    }
+
+    /// Notes what is there and that it is about to change. Returns how we had left it.
+    pub fn before_write(
+        &mut self,
+        key: &ResourceKey,
+        current: Option<Current>,
+        credentials: &Headers,
+    ) -> io::Result<Left> {
+        let left = self.item(key).map_or(Left::Untouched, |item| item.left.clone());
+        if left == Left::Untouched {
+            self.found(key, current.map(|current| current.json), credentials)?;
+        } else if left.is_overtaken_by(current.as_ref()) {
+            self.append(Line::Contested { resource: key.to_string() })?;
+        }
+        self.append(Line::Left { resource: key.to_string(), left: Left::Unknown })?;
+        Ok(left)
+    }
+
+    /// Makes the copies durable. Returns the number under which a request that may create is noted.
+    pub fn before_send(&mut self, may_create: Option<&String>) -> io::Result<Option<usize>> {
+        if std::mem::take(&mut self.holds_unsynced_copy) {
+            self.file.sync_data()?;
+        }
+        may_create
+            .map(|request| {
+                self.append(Line::Posted { request: request.clone() }).map(|()| self.posts.len() - 1)
+            })
+            .transpose()
+    }
+
+    pub fn after_write(
+        &mut self,
+        write: &Write,
+        touched: Touched,
+        status: Option<u16>,
+        identity: Option<Identity>,
+        credentials: &Headers,
+    ) {
+        let is_only_one = touched.len() == 1;
+        for (key, before) in &touched {
+            let named = identity.as_ref().filter(|identity| identity.key == *key);
+            let left = match status {
+                // A conditional delete may remove only some of its matches.
+                Some(200..300) if write.deletes => {
+                    if is_only_one && status != Some(202) {
+                        Left::Absent
+                    } else {
+                        Left::Unknown
+                    }
+                }
+                Some(200..300) if named.is_some() => {
+                    Left::Present(named.and_then(|identity| identity.version.clone()))
+                }
+                Some(300..500) => before.clone(),
+                _ => Left::Unknown,
+            };
+            self.leave(key, left);
+        }
+        // Only a 201 shows that we made it: a conditional create that is answered 200 names the user's own.
+        let is_new =
+            |identity: &Identity| status == Some(201) && touched.iter().all(|(key, _)| *key != identity.key);
+        if let Some(Identity { key, version }) = identity.filter(is_new) {
+            if self.item(&key).is_none() {
+                // The write has happened; if the disk fails now, the undo still has what is in memory.
+                let _ = self.found(&key, None, credentials);
+            }
+            self.leave(&key, Left::Present(version));
+        }
+    }
+
+    pub fn after_answer(&mut self, posted: Option<usize>) {
+        if let Some(number) = posted {
+            let _ = self.append(Line::Answered { number });
+        }
+    }
+
+    /// If the line cannot be written, the file still says `Unknown`, which is safe.
+    pub fn leave(&mut self, key: &ResourceKey, left: Left) {
+        let _ = self.append(Line::Left { resource: key.to_string(), left });
+    }
+
+    /// Leaves the file for a later undo, if there is anything to undo. Returns how many resources that is.
+    pub fn keep(&mut self) -> usize {
+        let is_changed =
+            |item: &&Item| item.left != Left::Untouched && (item.left != Left::Absent || item.copy.is_some());
+        let changed = self.items.iter().filter(is_changed).count();
+        if changed == 0 {
+            let _ = fs::remove_file(&self.path);
+        }
+        changed
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn item(&self, key: &ResourceKey) -> Option<&Item> {
+        self.indexes.get(key).map(|&index| &self.items[index])
+    }
+
+    fn found(&mut self, key: &ResourceKey, copy: Option<String>, credentials: &Headers) -> io::Result<()> {
+        self.holds_unsynced_copy |= copy.is_some();
+        let written = self.append(Line::Found { resource: key.to_string(), copy });
+        if let Some(&index) = self.indexes.get(key) {
+            self.items[index].credentials = credentials.clone();
+        }
+        written
+    }
+
+    fn append(&mut self, line: Line) -> io::Result<()> {
+        let text = serde_json::to_string(&line)? + "\n";
+        self.apply(line);
+        self.file.write_all(text.as_bytes())
+    }
+
+    fn apply(&mut self, line: Line) {
+        let key = match &line {
+            Line::Found { resource, .. } | Line::Left { resource, .. } | Line::Contested { resource } => {
+                ResourceKey::parse(resource)
+            }
+            Line::Posted { request } => return self.posts.push(Some(request.clone())),
+            Line::Answered { number } => {
+                return self.posts.iter_mut().skip(*number).take(1).for_each(|post| *post = None);
+            }
+        };
+        let Some(key) = key else { return };
+        let index = *self.indexes.entry(key.clone()).or_insert_with(|| {
+            self.items.push(Item {
+                key,
+                copy: None,
+                left: Left::Untouched,
+                contested: false,
+                credentials: Headers::default(),
+            });
+            self.items.len() - 1
+        });
+        let item = &mut self.items[index];
+        match line {
+            Line::Found { copy, .. } => item.copy = copy,
+            Line::Left { left, .. } => item.left = left,
+            _ => item.contested = true,
+        }
+    }
+}

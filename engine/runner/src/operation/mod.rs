@@ -1,0 +1,184 @@
+//! An operation: build its request, send it, and keep the exchange.
+
+mod address;
+mod body;
+mod target;
+
+use std::rc::Rc;
+
+use assay_record::{NoticeKind, Phase, Purpose, Verdict};
+use assay_script::{Check, Interaction, Media, Operation, Operator, Planned, Step, Syntax, XmlSupport};
+use assay_transport::{Headers, Request};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use crate::evaluate::{Evaluation, Held};
+use crate::http::{self, FHIR_JSON};
+use crate::outcome::Outcome;
+use crate::value::Scope;
+use crate::world::{Caller, Exchange};
+
+impl<'a> Evaluation<'a, '_> {
+    pub fn operate(
+        &mut self,
+        planned: &Planned,
+        operation: &'a Operation,
+        step: &Step,
+        phase: Phase,
+    ) -> Outcome {
+        let sent = self.send(planned, operation, step);
+        // What follows must never mistake an older exchange for this one.
+        self.last = None;
+        operation
+            .request_id
+            .iter()
+            .chain(&operation.response_id)
+            .for_each(|id| _ = self.named.remove(id.as_str()));
+        let exchange = match sent {
+            Ok(exchange) => Rc::new(exchange),
+            Err(outcome) => return outcome,
+        };
+        self.last = Some(Rc::clone(&exchange));
+        self.named
+            .extend(operation.request_id.as_deref().map(|id| (id, Held::Request(Rc::clone(&exchange)))));
+        self.named
+            .extend(operation.response_id.as_deref().map(|id| (id, Held::Response(Rc::clone(&exchange)))));
+        self.note_sent_fixture(operation, &exchange);
+        self.judge(operation, &exchange, step, phase).about(exchange.id)
+    }
+
+    pub fn destination_of(&self, operation: &Operation) -> Result<u32, Outcome> {
+        match operation.destination {
+            None if self.plan.script.destinations.len() > 1 => Err(Outcome::error(
+                "the script has several destinations, so the operation must name its `destination`",
+            )),
+            named => Ok(named.unwrap_or_else(|| self.first_destination())),
+        }
+    }
+
+    fn send(&self, planned: &Planned, operation: &Operation, step: &Step) -> Result<Exchange, Outcome> {
+        if let Some(fault) = &planned.fault {
+            return Err(Outcome::error(fault));
+        }
+        let scope = Scope::of(planned);
+        let destination = self.destination_of(operation)?;
+        let caller = self.caller(destination, Purpose::Operation)?;
+        let scripted = self.scripted_headers(operation, scope)?;
+        let address = self.address(operation, destination, scope)?;
+        let mut request = Request::new(operation.verb(), address.url.clone());
+        request.headers = self.default_headers(operation, caller, &request.url);
+        if let Some(body) = self.request_body(operation, &address, &scripted, step)? {
+            request.body = body.bytes;
+            request.headers.remove("Content-Type");
+            body.media_type
+                .into_iter()
+                .for_each(|media_type| request.headers.append("Content-Type", media_type));
+        }
+        for (name, value) in
+            self.plan.adaptations.headers.iter().filter(|(name, _)| scripted.get(name).is_none())
+        {
+            self.notice(
+                NoticeKind::Adaptation,
+                format!("the manifest adds the header `{name}: {value}` to each request"),
+            );
+            request.headers.set(name, value);
+        }
+        request.headers.overlay(&scripted);
+        self.run.world.exchange(caller, request)
+    }
+
+    fn default_headers(&self, operation: &Operation, caller: Caller<'_>, url: &str) -> Headers {
+        let accept = http::media_type(self.run.settings.default_format);
+        let mut headers = Headers::from_iter([("User-Agent", http::USER_AGENT), ("Accept", accept)]);
+        if let Some(users) = caller.server.headers_for(url).filter(|_| !operation.anonymous) {
+            headers.overlay(users);
+        }
+        match operation.accept.as_ref().map(|accept| self.on_the_wire(accept)) {
+            Some(Some(accept)) => headers.set("Accept", accept),
+            Some(None) => headers.remove("Accept"),
+            None => {}
+        }
+        headers
+    }
+
+    /// A media type as it is sent. For a server without XML, that is JSON in place of XML.
+    fn on_the_wire<'m>(&self, media: &'m Media) -> Option<&'m str> {
+        let mime = media.mime()?;
+        if self.run.settings.xml == XmlSupport::Supported || !mime.contains("xml") {
+            return Some(mime);
+        }
+        self.notice(
+            NoticeKind::Adaptation,
+            "JSON is used where the script asks for XML, which the preset says the server lacks",
+        );
+        Some(FHIR_JSON)
+    }
+
+    fn scripted_headers(&self, operation: &Operation, scope: Scope<'_>) -> Result<Headers, Outcome> {
+        let render = |(name, template): &(String, _)| {
+            let value = self.render(template, Syntax::Plain, scope)?;
+            // Scripts for Touchstone leave the encoding of `user:password` to the engine.
+            let plain = value
+                .strip_prefix("Basic ")
+                .filter(|rest| rest.contains(':') && name.eq_ignore_ascii_case("Authorization"));
+            Ok((
+                name.clone(),
+                plain.map(|plain| format!("Basic {}", STANDARD.encode(plain))).unwrap_or(value),
+            ))
+        };
+        operation.headers.iter().map(render).collect()
+    }
+
+    fn judge(&self, operation: &Operation, exchange: &Exchange, step: &Step, phase: Phase) -> Outcome {
+        let (status, message) = (exchange.response.status, exchange.describe());
+        let writes_body = matches!(
+            operation.interaction,
+            Interaction::Create | Interaction::Update | Interaction::Patch | Interaction::Bundle
+        );
+        let verdict = match &step.actions[1..] {
+            _ if status < 400 => Verdict::Pass,
+            _ if status < 500
+                && writes_body
+                && !exchange.request.is_safe()
+                && exchange.request.body.is_empty()
+                && expects_success(step) =>
+            {
+                return Outcome::error(format!(
+                    "the operation has no `sourceId`, so it sent no body: {message}"
+                ));
+            }
+            [] if phase == Phase::Setup && exchange.request.method == "DELETE" && exchange.is_gone() => {
+                Verdict::Warning
+            }
+            [] => Verdict::Fail,
+            _ => {
+                if !checks(step).any(Check::reads_status) {
+                    let at = &step.actions[0].action.at;
+                    self.notice(
+                        NoticeKind::Warning,
+                        format!("{at}: the answer's status was {status}, and no assert looks at the status"),
+                    );
+                }
+                Verdict::Pass
+            }
+        };
+        Outcome::new(verdict, message)
+    }
+}
+
+pub(crate) fn checks(step: &Step) -> impl Iterator<Item = &Check> {
+    step.actions.iter().filter_map(|planned| planned.action.assert()).flat_map(|assert| &assert.checks)
+}
+
+/// Whether any refusal would fail the step. If not, it may be a negative test, and mean what it sends.
+pub(crate) fn expects_success(step: &Step) -> bool {
+    let demands_success = |check: &Check| match check {
+        Check::Compare { operator: Operator::Equals | Operator::In, expected: Some(expected), .. }
+            if check.reads_status() =>
+        {
+            expected.text().split(',').all(|status| status.trim().starts_with('2'))
+        }
+        _ => false,
+    };
+    step.actions.len() == 1 || checks(step).any(demands_success)
+}

@@ -1,0 +1,168 @@
+//! A body, parsed on first use.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use assay_document::{Json, SyntaxError, XmlReader};
+use assay_fhir::path::{Language, Subject};
+use assay_fhir::{Document, FhirVersion, Format, Node};
+use assay_record::{ExchangeId, Verdict};
+use assay_script::{Body, BodyKind};
+use bytes::Bytes;
+
+use crate::outcome::Outcome;
+
+/// Who wrote a payload, and so who is to blame for what is wrong with it.
+#[derive(Clone)]
+pub(crate) enum Author {
+    Server(ExchangeId),
+    Request(ExchangeId),
+    Fixture(Arc<Body>),
+}
+
+pub(crate) struct Payload {
+    pub bytes: Bytes,
+    pub author: Author,
+    version: FhirVersion,
+    /// For one element of a resource: the whole, and the element's place among its descendants.
+    whole: Option<(Rc<Payload>, usize)>,
+    document: OnceCell<Result<Document, Outcome>>,
+    xml: OnceCell<Result<Subject, Outcome>>,
+    json: OnceCell<Result<Subject, Outcome>>,
+}
+
+impl Payload {
+    pub fn new(bytes: impl Into<Bytes>, author: Author, version: FhirVersion) -> Payload {
+        let (document, xml, json) = Default::default();
+        Payload { bytes: bytes.into(), author, version, whole: None, document, xml, json }
+    }
+
+    /// Other content, with the same author.
+    pub fn with_content(&self, bytes: impl Into<Bytes>) -> Payload {
+        Payload::new(bytes, self.author.clone(), self.version)
+    }
+
+    pub fn narrowed_to(self: &Rc<Self>, element: Node<'_>) -> Result<Payload, Outcome> {
+        let index = self.resource()?.descendants().position(|node| node == element);
+        let whole = index.filter(|_| element.resource_type().is_none()).map(|index| (Rc::clone(self), index));
+        Ok(Payload { whole, ..self.with_content(element.write(Format::Json)) })
+    }
+
+    pub fn version(&self) -> FhirVersion {
+        self.version
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bytes.trim_ascii().is_empty()
+    }
+
+    pub fn format(&self) -> Option<Format> {
+        Format::sniff(self.text().ok()?)
+    }
+
+    pub fn text(&self) -> Result<&str, Outcome> {
+        str::from_utf8(&self.bytes).map_err(|_| self.blame("is not UTF-8 text"))
+    }
+
+    pub fn document(&self) -> Result<&Document, Outcome> {
+        let parse = || {
+            let text = self.text_to_parse()?;
+            let format =
+                Format::sniff(text).ok_or_else(|| self.blame("is not a FHIR resource in JSON or XML"))?;
+            Document::parse(text, format, self.version)
+                .map_err(|error| self.malformed("a FHIR resource", error))
+        };
+        self.document.get_or_init(parse).as_ref().map_err(Outcome::clone)
+    }
+
+    pub fn resource(&self) -> Result<Node<'_>, Outcome> {
+        match &self.whole {
+            Some((whole, index)) => {
+                whole.resource()?.descendants().nth(*index).ok_or_else(|| self.blame("is empty"))
+            }
+            None => Ok(self.document()?.root()),
+        }
+    }
+
+    /// The resource, if it is one of this type.
+    pub fn resource_of(&self, resource_type: &str) -> Option<Node<'_>> {
+        self.resource().ok().filter(|resource| resource.resource_type() == Some(resource_type))
+    }
+
+    /// The resource in a format; as it stands, if that is its own.
+    pub fn in_format(&self, format: Format) -> Result<Bytes, Outcome> {
+        if self.format() == Some(format) {
+            Ok(self.bytes.clone())
+        } else {
+            Ok(self.resource()?.write(format).into())
+        }
+    }
+
+    /// The form that a path of this language reads.
+    pub fn subject(&self, language: Language) -> Result<&Subject, Outcome> {
+        let (cell, format, name) = match language {
+            Language::XPath => (&self.xml, Format::Xml, "XML"),
+            Language::JsonPath => (&self.json, Format::Json, "JSON"),
+        };
+        let parse = || {
+            let own = self.text_to_parse()?;
+            let text = if Format::sniff(own) == Some(format) {
+                own.to_owned()
+            } else {
+                self.resource()?.write(format)
+            };
+            Subject::new(text, language).map_err(|error| self.malformed(name, error))
+        };
+        cell.get_or_init(parse).as_ref().map_err(Outcome::clone)
+    }
+
+    /// Whether a fixture that is meant to be JSON or XML is well formed, be it FHIR or not.
+    pub fn check_syntax(&self) -> Result<(), Outcome> {
+        let Author::Fixture(body) = &self.author else { return Ok(()) };
+        if body.kind == BodyKind::Text || self.resource().is_ok() {
+            return Ok(());
+        }
+        let text = self.text_to_parse()?;
+        match body.kind {
+            BodyKind::Xml => read_to_end(text).map_err(|error| self.malformed("XML", error)),
+            _ => Json::parse(text).map(drop).map_err(|error| self.malformed("JSON", error)),
+        }
+    }
+
+    /// Says what is wrong with the payload, as a failure if it is the server's and else as an error.
+    pub fn blame(&self, fault: &str) -> Outcome {
+        let (verdict, subject) = match &self.author {
+            Author::Server(_) => (Verdict::Fail, "the response".to_owned()),
+            Author::Request(_) => (Verdict::Error, "the request".to_owned()),
+            Author::Fixture(body) => (Verdict::Error, format!("the fixture in {}", body.at.source.name)),
+        };
+        Outcome::new(verdict, format!("{subject} {fault}")).about(self.exchange())
+    }
+
+    pub fn exchange(&self) -> Option<ExchangeId> {
+        match self.author {
+            Author::Server(id) | Author::Request(id) => Some(id),
+            Author::Fixture(_) => None,
+        }
+    }
+
+    fn text_to_parse(&self) -> Result<&str, Outcome> {
+        if self.is_empty() { Err(self.blame("has no body").lacking_value()) } else { self.text() }
+    }
+
+    fn malformed(&self, expected: &str, mut error: SyntaxError) -> Outcome {
+        if let Author::Fixture(body) = &self.author {
+            error.message = format!("the fixture cannot be read as {expected}: {}", error.message);
+            return body.syntax_problem(error).into();
+        }
+        let (line, column) = (error.position.line, error.position.column);
+        self.blame(&format!("cannot be read as {expected}: {} (line {line}, column {column})", error.message))
+    }
+}
+
+fn read_to_end(xml: &str) -> Result<(), SyntaxError> {
+    let mut reader = XmlReader::new(xml);
+    while reader.next_event()?.is_some() {}
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! One run: its scripts in order, then the undo.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::thread;
+use std::time::Instant;
+
+use assay_fhir::FhirVersion;
+use assay_record::{Event, Notice, NoticeKind, Purpose, Recorder, RunEnd};
+use assay_script::{Found, Plan};
+use assay_transport::Interrupt;
+use bytes::Bytes;
+use rustc_hash::FxHashMap;
+
+use crate::capability::Statement;
+use crate::evaluate::{self, preflight};
+use crate::journal::Journal;
+use crate::outcome::Outcome;
+use crate::world::{Caller, Guarded, Network, Person, World};
+use crate::{Server, Settings, schedule};
+
+/// FHIRPath and the parsers recurse, up to their limits on nesting.
+const WORKER_STACK_BYTES: usize = 16 * 1024 * 1024;
+
+/// A script that is ready to run, or the file that could not be loaded in its place.
+pub type Entry = Result<Plan, Box<Found>>;
+
+type Probe = OnceLock<Result<Arc<Statement>, Outcome>>;
+
+/// What all the scripts of a run share.
+pub(crate) struct Run<'a, 'r> {
+    pub settings: &'a Settings,
+    pub recorder: &'a Recorder<'r>,
+    pub interrupt: &'a Interrupt,
+    pub world: &'a dyn World,
+    pub journal: &'a Journal<'a, 'r>,
+    /// Each server's CapabilityStatement, by base address, read when a script first needs it.
+    statements: Mutex<FxHashMap<String, Arc<Probe>>>,
+    /// The answer to each Bundle that was preloaded, by server and reference.
+    pub preloaded: Mutex<FxHashMap<(String, String), (Bytes, assay_record::ExchangeId)>>,
+}
+
+/// Runs the entries and emits every event after `RunStarted`, which is the caller's.
+pub fn run(
+    entries: &[Entry],
+    settings: &Settings,
+    recorder: &Recorder<'_>,
+    interrupt: &Interrupt,
+    person: Option<&dyn Person>,
+) {
+    let started = Instant::now();
+    let network = Network::new(settings.timeout, recorder, interrupt, person);
+    let journal = Journal::new(settings, recorder, &network);
+    let world = Guarded { hosts: &settings.hosts, inner: &journal };
+    let (statements, preloaded) = Default::default();
+    let run = Run { settings, recorder, interrupt, world: &world, journal: &journal, statements, preloaded };
+    preflight::list_missing_inputs(&run, entries);
+    for wave in schedule::waves(&run, entries) {
+        run.in_parallel(&wave, |&index| evaluate::script(&run, index, &entries[index]));
+    }
+    let undo = journal.finish();
+    recorder.emit(Event::RunFinished(RunEnd {
+        interrupted: interrupt.is_raised(),
+        undo,
+        elapsed_micros: micros_since(started),
+    }));
+}
+
+impl Run<'_, '_> {
+    pub fn notice(&self, script: Option<usize>, kind: NoticeKind, message: String) {
+        self.recorder.emit(Event::Notice(Notice { script, kind, message }));
+    }
+
+    /// The server's CapabilityStatement, or why the server cannot be reached. It is asked once.
+    pub fn statement(&self, server: &Server) -> Result<Arc<Statement>, Outcome> {
+        let probe = Arc::clone(self.probes().entry(server.base.clone()).or_default());
+        let read = || {
+            let version = server.fhir_version.unwrap_or(FhirVersion::R4);
+            let caller =
+                Caller { script: None, purpose: Purpose::Capabilities, server, version, interruptible: true };
+            Statement::read(self, caller).map(Arc::new)
+        };
+        probe.get_or_init(read).clone()
+    }
+
+    /// The version of a server's data, as far as it is known without asking.
+    pub fn known_version(&self, server: &Server) -> Option<FhirVersion> {
+        server.fhir_version.or_else(|| self.probes().get(&server.base)?.get()?.as_ref().ok()?.version)
+    }
+
+    fn probes(&self) -> std::sync::MutexGuard<'_, FxHashMap<String, Arc<Probe>>> {
+        self.statements.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Each group's scripts run in order, on one thread.
+    fn in_parallel(&self, groups: &[Vec<usize>], work: impl Fn(&usize) + Sync) {
+        let next = AtomicUsize::new(0);
+        let worker = || {
+            while let Some(group) = groups.get(next.fetch_add(1, Ordering::Relaxed)) {
+                group.iter().for_each(&work);
+            }
+        };
+        thread::scope(|scope| {
+            // If the system refuses a thread, the others take its share.
+            for _ in 1..self.settings.jobs.min(groups.len()) {
+                let _ = thread::Builder::new().stack_size(WORKER_STACK_BYTES).spawn_scoped(scope, worker);
+            }
+            worker();
+        });
+    }
+}
+
+pub(crate) fn micros_since(started: Instant) -> u64 {
+    started.elapsed().as_micros() as u64
+}

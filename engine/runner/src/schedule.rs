@@ -1,0 +1,55 @@
+//! Which scripts may run at the same time.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use crate::Entry;
+use crate::fixture::Footprint;
+use crate::run::Run;
+
+/// Waves run one after another. A wave's groups may run at once; a group's scripts run in order.
+pub(crate) fn waves(run: &Run<'_, '_>, entries: &[Entry]) -> Vec<Vec<Vec<usize>>> {
+    let all: Vec<usize> = (0..entries.len()).collect();
+    if run.settings.jobs <= 1 {
+        return vec![vec![all]];
+    }
+    // Any script after one that loads data may need that data.
+    let loads_data = |index: usize| entries[index].as_ref().is_ok_and(|plan| plan.loads_data);
+    let runs = all.chunk_by(|&a, &b| loads_data(a) == loads_data(b));
+    runs.map(|wave| if loads_data(wave[0]) { vec![wave.to_vec()] } else { groups(run, entries, wave) })
+        .collect()
+}
+
+/// Scripts stay together if one writes what another reads or writes.
+fn groups(run: &Run<'_, '_>, entries: &[Entry], wave: &[usize]) -> Vec<Vec<usize>> {
+    let footprint =
+        |&index: &usize| entries[index].as_ref().map(|plan| Footprint::of(run, plan)).unwrap_or_default();
+    let footprints: Vec<Footprint> = wave.iter().map(footprint).collect();
+    let mut first_writers = FxHashMap::default();
+    for (place, footprint) in footprints.iter().enumerate() {
+        footprint.writes.iter().for_each(|name| _ = first_writers.entry(name).or_insert(place));
+    }
+    let mut leaders: Vec<usize> = (0..wave.len()).collect();
+    for (place, footprint) in footprints.iter().enumerate() {
+        for &writer in
+            footprint.writes.iter().chain(&footprint.reads).filter_map(|name| first_writers.get(name))
+        {
+            let (a, b) = (leader(&mut leaders, place), leader(&mut leaders, writer));
+            leaders[a.max(b)] = a.min(b);
+        }
+    }
+    let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for (place, &index) in wave.iter().enumerate() {
+        groups.entry(leader(&mut leaders, place)).or_default().push(index);
+    }
+    groups.into_values().collect()
+}
+
+fn leader(leaders: &mut [usize], mut member: usize) -> usize {
+    while leaders[member] != member {
+        leaders[member] = leaders[leaders[member]];
+        member = leaders[member];
+    }
+    member
+}

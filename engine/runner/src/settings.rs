@@ -1,0 +1,84 @@
+//! What the user decides about a run.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use assay_fhir::{FhirVersion, Format};
+use assay_script::{Autocreate, TimeZone, XmlSupport};
+use assay_transport::{Headers, HostGuard, Origin};
+use chrono::{DateTime, FixedOffset};
+
+pub struct Settings {
+    /// By destination index.
+    pub servers: BTreeMap<u32, Server>,
+    /// A server whose `$validate` answers `validateProfileId`.
+    pub validator: Option<Server>,
+    pub hosts: HostGuard,
+    pub timeout: Duration,
+    pub wait_for_server: Option<Duration>,
+    pub seed: u64,
+    /// The frozen time that placeholders and FHIRPath read.
+    pub clock: DateTime<FixedOffset>,
+    pub time_zone: TimeZone,
+    pub default_format: Format,
+    pub xml: XmlSupport,
+    pub autocreate: Autocreate,
+    pub load_data: bool,
+    pub rewrite_ids: bool,
+    pub lenient_navigation_links: bool,
+    /// Skip a script whose required capabilities the server does not claim.
+    pub skip_unsupported: bool,
+    pub skip_setup: bool,
+    pub skip_teardown: bool,
+    /// Origins that are the system under test in every script.
+    pub client_origins: Vec<u32>,
+    pub jobs: usize,
+    pub cleanup: Cleanup,
+    pub journal_folder: PathBuf,
+    /// Names this run's journals.
+    pub run_name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cleanup {
+    /// Keep a journal, and undo the run's writes when it ends.
+    Undo,
+    /// Keep a journal, for a later `clean`.
+    Keep,
+    Disposable,
+}
+
+#[derive(Clone, Debug)]
+pub struct Server {
+    /// With no `/` at its end.
+    pub base: String,
+    pub origin: Origin,
+    /// The user's headers, credentials among them. They go to no other origin.
+    pub headers: Headers,
+    /// The version of the data, if the user states it.
+    pub fhir_version: Option<FhirVersion>,
+}
+
+impl Server {
+    pub fn new(url: &str) -> Result<Server, String> {
+        let base = url.trim().trim_end_matches('/');
+        let origin = Origin::of(base).filter(|_| !base.contains(['?', '#', ' ']));
+        let origin = origin.ok_or_else(|| {
+            format!("`{url}` is not a server's base address, such as http://localhost:8080/fhir")
+        })?;
+        Ok(Server { base: base.to_owned(), origin, headers: Headers::default(), fhir_version: None })
+    }
+
+    /// What follows the base in an address, without a leading `/`.
+    pub(crate) fn relative<'u>(&self, url: &'u str) -> Option<&'u str> {
+        let rest = url.strip_prefix(&self.base)?;
+        (rest.is_empty() || rest.starts_with(['/', '?'])).then(|| rest.trim_start_matches('/'))
+    }
+
+    /// The user's headers, if the address is on this server's origin.
+    pub(crate) fn headers_for(&self, url: &str) -> Option<&Headers> {
+        (self.relative(url).is_some() || Origin::of(url).as_ref() == Some(&self.origin))
+            .then_some(&self.headers)
+    }
+}

@@ -1,0 +1,156 @@
+//! A manifest holds what belongs to a suite wherever it runs.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use assay_fhir::FhirVersion;
+
+use super::entry::{self, Entry};
+use crate::{Found, Pattern, Place, Problem, Query, QueryLanguage, Script, Source};
+
+const KEYS: &[&str] = &["title", "fhirVersion", "packages", "recognise", "scripts", "variables", "adapt"];
+const ADAPTATION_KEYS: &[&str] = &[
+    "scripts",
+    "rewriteUrls",
+    "encodeUrls",
+    "supplyBodies",
+    "headers",
+    "rewriteIds",
+    "lenientNavigationLinks",
+    "preload",
+];
+
+pub struct Manifest {
+    /// Its file's name, without the extension.
+    pub name: String,
+    pub fhir_version: Option<FhirVersion>,
+    pub(crate) packages: Vec<(String, Place)>,
+    pub(crate) variables: BTreeMap<String, String>,
+    url_prefixes: Vec<String>,
+    ids: Vec<String>,
+    include: Vec<Pattern>,
+    exclude: Vec<Pattern>,
+    order: Vec<Pattern>,
+    /// Each with the scripts that it is for; for all, if there are none.
+    adaptations: Vec<(Vec<Pattern>, Adaptations)>,
+}
+
+/// The ways in which a manifest changes how a script runs. Each is reported when it takes effect.
+#[derive(Clone, Default)]
+pub struct Adaptations {
+    /// The start of an operation's `url`, and what takes its place.
+    pub rewrite_urls: Vec<(String, String)>,
+    /// Percent-encode a URL that the script wants sent as written.
+    pub encode_urls: bool,
+    /// Give a PUT with no body the suite's resource of the type and id in its URL.
+    pub supply_bodies: bool,
+    pub headers: Vec<(String, String)>,
+    pub rewrite_ids: bool,
+    pub lenient_navigation_links: bool,
+    pub preloads: Vec<Preload>,
+}
+
+/// A transaction that `--load-data` sends before a script.
+#[derive(Clone)]
+pub struct Preload {
+    pub bundle: String,
+    /// FHIRPath on its response.
+    pub variables: Vec<(String, Arc<Query>)>,
+    pub at: Place,
+}
+
+impl Manifest {
+    pub fn read(path: &Path) -> Result<Manifest, Problem> {
+        let bytes = fs::read(path)
+            .map_err(|cause| Problem::with_file(path, format!("cannot read the manifest: {cause}")))?;
+        Manifest::parse(&Source::decode(path, &bytes)?)
+    }
+
+    pub fn parse(source: &Arc<Source>) -> Result<Manifest, Problem> {
+        let json = entry::parse(source)?;
+        let root = Entry::root("the manifest", &json, source).with_keys(KEYS)?;
+        let recognise = root.optional("recognise", |entry| entry.with_keys(&["urlPrefixes", "ids"]))?;
+        let known = |key| recognise.map_or(Ok(Vec::new()), |entry| entry.list(key, Entry::text));
+        let scripts = root.optional("scripts", |entry| entry.with_keys(&["include", "exclude", "order"]))?;
+        let patterns = |key| scripts.map_or(Ok(Vec::new()), |entry| entry.list(key, pattern));
+        Ok(Manifest {
+            name: source.path.file_stem().unwrap_or_default().to_string_lossy().into(),
+            fhir_version: root.optional("fhirVersion", Entry::parsed)?,
+            packages: root.list("packages", |entry| Ok((entry.text()?, entry.at())))?,
+            variables: root.map("variables", Entry::text)?.into_iter().collect(),
+            url_prefixes: known("urlPrefixes")?,
+            ids: known("ids")?,
+            include: patterns("include")?,
+            exclude: patterns("exclude")?,
+            order: patterns("order")?,
+            adaptations: root
+                .list("adapt", |entry| Ok((entry.list("scripts", pattern)?, Adaptations::of(entry)?)))?,
+        })
+    }
+
+    pub(crate) fn knows(&self, script: &Script) -> bool {
+        script.url.as_ref().is_some_and(|url| self.url_prefixes.iter().any(|prefix| url.starts_with(prefix)))
+            || script.id.as_ref().is_some_and(|id| self.ids.contains(id))
+    }
+
+    pub(crate) fn leaves_out(&self, found: &Found) -> bool {
+        !is_for(&self.include, found) || self.exclude.iter().any(|pattern| pattern.matches(found.names()))
+    }
+
+    pub(crate) fn rank(&self, found: &Found) -> Option<usize> {
+        self.order.iter().position(|pattern| pattern.matches(found.names()))
+    }
+
+    pub(crate) fn adaptations(&self, found: &Found) -> Adaptations {
+        let mut all = Adaptations::default();
+        for (_, adaptations) in self.adaptations.iter().filter(|(scripts, _)| is_for(scripts, found)).cloned()
+        {
+            all.rewrite_urls.extend(adaptations.rewrite_urls);
+            all.encode_urls |= adaptations.encode_urls;
+            all.supply_bodies |= adaptations.supply_bodies;
+            all.headers.extend(adaptations.headers);
+            all.rewrite_ids |= adaptations.rewrite_ids;
+            all.lenient_navigation_links |= adaptations.lenient_navigation_links;
+            all.preloads.extend(adaptations.preloads);
+        }
+        all
+    }
+}
+
+fn is_for(patterns: &[Pattern], found: &Found) -> bool {
+    patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(found.names()))
+}
+
+fn pattern(entry: Entry<'_>) -> Result<Pattern, Problem> {
+    Ok(Pattern::new(&entry.text()?))
+}
+
+impl Adaptations {
+    fn of(entry: Entry<'_>) -> Result<Adaptations, Problem> {
+        let entry = entry.with_keys(ADAPTATION_KEYS)?;
+        Ok(Adaptations {
+            rewrite_urls: entry.map("rewriteUrls", Entry::text)?,
+            encode_urls: entry.flag("encodeUrls")?,
+            supply_bodies: entry.flag("supplyBodies")?,
+            headers: entry.map("headers", Entry::text)?,
+            rewrite_ids: entry.flag("rewriteIds")?,
+            lenient_navigation_links: entry.flag("lenientNavigationLinks")?,
+            preloads: entry.list("preload", Preload::of)?,
+        })
+    }
+}
+
+impl Preload {
+    fn of(entry: Entry<'_>) -> Result<Preload, Problem> {
+        let entry = entry.with_keys(&["bundle", "variables"])?;
+        let query =
+            |expression: Entry<'_>| Ok(Arc::new(Query::new(QueryLanguage::FhirPath, &expression.text()?)));
+        Ok(Preload {
+            bundle: entry.require("bundle")?.text()?,
+            variables: entry.map("variables", query)?,
+            at: entry.at(),
+        })
+    }
+}

@@ -1,0 +1,11 @@
+//! The files that configure a run: presets and suite manifests.
+
+mod entry;
+mod inferno;
+mod manifest;
+mod preset;
+mod values;
+
+pub use manifest::{Adaptations, Manifest, Preload};
+pub use preset::{Auth, Autocreate, Preset, ServerConfig, Setting, TimeZone, XmlSupport};
+pub use values::Values;

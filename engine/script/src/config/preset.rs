@@ -1,0 +1,281 @@
+//! A preset describes one environment.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+use std::{env, fs};
+
+use assay_fhir::{FhirVersion, Format};
+use chrono::{DateTime, FixedOffset, NaiveDateTime, Offset, TimeZone as _};
+
+use super::entry::{self, Entry};
+use super::inferno;
+use crate::{Place, Problem, Source};
+
+const KEYS: &[&str] = &[
+    "title",
+    "url",
+    "auth",
+    "headers",
+    "fhirVersion",
+    "destinations",
+    "connections",
+    "variables",
+    "validator",
+    "timeout",
+    "timeZone",
+    "defaultFormat",
+    "xml",
+    "autocreate",
+    "loadData",
+    "disposable",
+    "allowHosts",
+    "allowRead",
+    "rewriteIds",
+    "lenientNavigationLinks",
+    "skipUnsupported",
+    "clientOrigins",
+];
+
+#[derive(Default)]
+pub struct Preset {
+    /// Its file's name, without the extension.
+    pub name: String,
+    pub server: ServerConfig,
+    pub destinations: BTreeMap<u32, ServerConfig>,
+    pub variables: Vec<(String, Setting)>,
+    /// Values for variables whose names have lost their case and punctuation.
+    pub loose_variables: Vec<(String, String)>,
+    pub validator: Option<ServerConfig>,
+    pub timeout: Option<Duration>,
+    pub time_zone: Option<TimeZone>,
+    pub default_format: Option<Format>,
+    pub xml: XmlSupport,
+    pub autocreate: Autocreate,
+    pub load_data: bool,
+    pub disposable: bool,
+    pub allow_hosts: Vec<String>,
+    pub allow_read: Vec<PathBuf>,
+    pub rewrite_ids: bool,
+    pub lenient_navigation_links: bool,
+    pub skip_unsupported: bool,
+    pub client_origins: Vec<u32>,
+}
+
+#[derive(Clone, Default)]
+pub struct ServerConfig {
+    pub url: Option<Setting>,
+    pub auth: Option<Auth>,
+    pub headers: Vec<(String, Setting)>,
+    pub fhir_version: Option<FhirVersion>,
+}
+
+#[derive(Clone)]
+pub enum Auth {
+    Bearer(Setting),
+    Basic {
+        user: Setting,
+        password: Setting,
+    },
+    /// The whole value of the `Authorization` header.
+    Header(Setting),
+}
+
+/// What to do with an operation that asks for XML.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum XmlSupport {
+    #[default]
+    Supported,
+    Omit,
+    Swap,
+}
+
+/// How a fixture with an id is created.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Autocreate {
+    #[default]
+    Put,
+    Post,
+}
+
+/// A value that is written in the preset, or read from the environment or a file when it is needed.
+#[derive(Clone)]
+pub struct Setting {
+    kept_in: Store,
+    pub at: Place,
+}
+
+#[derive(Clone)]
+enum Store {
+    Preset(String),
+    Environment(String),
+    File(PathBuf),
+}
+
+impl Preset {
+    /// Reads our own form, or one of Inferno's preset files.
+    pub fn read(path: &Path) -> Result<Preset, Problem> {
+        let bytes = fs::read(path)
+            .map_err(|cause| Problem::with_file(path, format!("cannot read the preset: {cause}")))?;
+        let source = Source::decode(path, &bytes)?;
+        let json = entry::parse(&source)?;
+        let root = Entry::root("the preset", &json, &source);
+        let preset = if root.get("inputs").is_some() {
+            inferno::preset(root)
+        } else {
+            Preset::of(root.with_keys(KEYS)?)
+        };
+        Ok(Preset { name: path.file_stem().unwrap_or_default().to_string_lossy().into(), ..preset? })
+    }
+
+    fn of(root: Entry<'_>) -> Result<Preset, Problem> {
+        use XmlSupport::*;
+        root.map("connections", Entry::entries)?;
+        let destinations = root.map("destinations", |entry| {
+            let index = entry.key.parse().ok().filter(|&index: &u32| index > 0);
+            Ok((
+                index.ok_or_else(|| entry.problem("is no destination's index; they count from 1"))?,
+                ServerConfig::named(entry)?,
+            ))
+        })?;
+        let xml = [("true", Supported), ("yes", Supported), ("false", Omit), ("no", Omit), ("swap", Swap)];
+        let autocreate = [("put", Autocreate::Put), ("post", Autocreate::Post)];
+        Ok(Preset {
+            name: String::new(),
+            server: ServerConfig::of(root)?,
+            destinations: destinations.into_iter().map(|(_, destination)| destination).collect(),
+            variables: root.map("variables", Setting::of)?,
+            loose_variables: Vec::new(),
+            validator: root.optional("validator", ServerConfig::named)?,
+            timeout: root.optional("timeout", Entry::parsed::<humantime::Duration>)?.map(Duration::from),
+            time_zone: root.optional("timeZone", Entry::parsed)?,
+            default_format: root.optional("defaultFormat", |entry| {
+                entry.one_of(&[("json", Format::Json), ("xml", Format::Xml)])
+            })?,
+            xml: root.optional("xml", |entry| entry.one_of(&xml))?.unwrap_or_default(),
+            autocreate: root.optional("autocreate", |entry| entry.one_of(&autocreate))?.unwrap_or_default(),
+            load_data: root.flag("loadData")?,
+            disposable: root.flag("disposable")?,
+            allow_hosts: root.list("allowHosts", Entry::text)?,
+            allow_read: root.list("allowRead", path_beside)?,
+            rewrite_ids: root.flag("rewriteIds")?,
+            lenient_navigation_links: root.flag("lenientNavigationLinks")?,
+            skip_unsupported: root.flag("skipUnsupported")?,
+            client_origins: root.list("clientOrigins", Entry::parsed)?,
+        })
+    }
+}
+
+fn path_beside(entry: Entry<'_>) -> Result<PathBuf, Problem> {
+    Ok(entry.at().source.path.parent().unwrap_or(Path::new("")).join(entry.text()?))
+}
+
+impl ServerConfig {
+    fn of(entry: Entry<'_>) -> Result<ServerConfig, Problem> {
+        Ok(ServerConfig {
+            url: entry.optional("url", Setting::of)?,
+            auth: entry.optional("auth", Auth::of)?,
+            headers: entry.map("headers", Setting::of)?,
+            fhir_version: entry.optional("fhirVersion", Entry::parsed)?,
+        })
+    }
+
+    /// An address alone, or a map that has one.
+    fn named(entry: Entry<'_>) -> Result<ServerConfig, Problem> {
+        if !entry.is_map() || entry.get("env").is_some() {
+            return Ok(ServerConfig { url: Some(Setting::of(entry)?), ..ServerConfig::default() });
+        }
+        entry.with_keys(&["url", "auth", "headers", "fhirVersion"])?.require("url")?;
+        ServerConfig::of(entry)
+    }
+}
+
+impl Auth {
+    fn of(entry: Entry<'_>) -> Result<Auth, Problem> {
+        match entry.with_keys(&["bearer", "basic", "header"])?.entries()?[..] {
+            [bearer] if bearer.key == "bearer" => Ok(Auth::Bearer(Setting::of(bearer)?)),
+            [header] if header.key == "header" => Ok(Auth::Header(Setting::of(header)?)),
+            [basic] => {
+                let part = |key| Setting::of(basic.with_keys(&["user", "password"])?.require(key)?);
+                Ok(Auth::Basic { user: part("user")?, password: part("password")? })
+            }
+            _ => Err(entry.problem("takes one of `bearer`, `basic` and `header`")),
+        }
+    }
+}
+
+impl Setting {
+    pub(super) fn of(entry: Entry<'_>) -> Result<Setting, Problem> {
+        let kept_in = match entry.is_map() {
+            false => Store::Preset(entry.text()?),
+            true => match entry.with_keys(&["env", "file"])?.entries()?[..] {
+                [env] if env.key == "env" => Store::Environment(env.text()?),
+                [file] => Store::File(path_beside(file)?),
+                _ => return Err(entry.problem("takes one of `env` and `file`")),
+            },
+        };
+        Ok(Setting { kept_in, at: entry.at() })
+    }
+
+    pub fn value(&self) -> Result<String, Problem> {
+        let value = match &self.kept_in {
+            Store::Preset(value) => Ok(value.clone()),
+            Store::Environment(name) => env::var(name)
+                .ok()
+                .filter(|value| !value.is_empty())
+                .ok_or(format!("the environment variable {name} is not set")),
+            Store::File(path) => match fs::read(path) {
+                Ok(bytes) => Ok(Source::decode(path, &bytes)?.text.trim().to_owned()),
+                Err(cause) => Err(format!("cannot read {}: {cause}", path.display())),
+            },
+        };
+        value.map_err(|message| self.at.problem(message))
+    }
+
+    /// What is kept out of the preset is taken to be kept out of reports too.
+    pub fn is_kept_apart(&self) -> bool {
+        !matches!(self.kept_in, Store::Preset(_))
+    }
+}
+
+/// The zone in which date placeholders count days.
+#[derive(Clone, Copy, Debug)]
+pub enum TimeZone {
+    Named(chrono_tz::Tz),
+    Fixed(FixedOffset),
+}
+
+impl TimeZone {
+    pub fn show(self, instant: DateTime<FixedOffset>) -> DateTime<FixedOffset> {
+        match self {
+            TimeZone::Named(zone) => instant.with_timezone(&zone).fixed_offset(),
+            TimeZone::Fixed(offset) => instant.with_timezone(&offset),
+        }
+    }
+
+    /// The instant at which the zone's clocks show this time.
+    pub fn instant(self, local: NaiveDateTime) -> Option<DateTime<FixedOffset>> {
+        let offset = match self {
+            // A time that the clocks skip takes a neighbouring offset.
+            TimeZone::Named(zone) => zone
+                .offset_from_local_datetime(&local)
+                .earliest()
+                .unwrap_or_else(|| zone.offset_from_utc_datetime(&local))
+                .fix(),
+            TimeZone::Fixed(offset) => offset,
+        };
+        offset.from_local_datetime(&local).single()
+    }
+}
+
+impl FromStr for TimeZone {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<TimeZone, &'static str> {
+        let named = text.parse().map(TimeZone::Named).ok();
+        named
+            .or_else(|| text.parse().map(TimeZone::Fixed).ok())
+            .ok_or("it is neither a zone such as Europe/Amsterdam nor an offset such as +10:00")
+    }
+}

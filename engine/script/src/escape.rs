@@ -1,0 +1,154 @@
+//! A variable is a value in whatever it lands in.
+
+use assay_document::{is_json_number, push_xml_escaped};
+
+/// The language of the text around a hole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    Plain,
+    Url,
+    Json,
+    Xml,
+    FhirPath,
+    XPath,
+    JsonPath,
+}
+
+/// Joins a template's text and its values, following the text's quotes to know where each value lands.
+pub(crate) struct Escaper {
+    syntax: Syntax,
+    out: String,
+    string: Option<OpenString>,
+    comment: bool,
+}
+
+struct OpenString {
+    quote: char,
+    /// Where its opening quote stands in the output.
+    start: usize,
+    after_backslash: bool,
+    /// XPath has no escapes, so a string that must hold its own quote becomes a call of `concat`.
+    concatenated: bool,
+}
+
+impl Escaper {
+    pub fn new(syntax: Syntax) -> Escaper {
+        Escaper { syntax, out: String::new(), string: None, comment: false }
+    }
+
+    pub fn in_comment(&self) -> bool {
+        self.comment
+    }
+
+    pub fn finish(self) -> String {
+        self.out
+    }
+
+    pub fn text(&mut self, text: &str) {
+        let quotes: &[char] = match self.syntax {
+            Syntax::Plain | Syntax::Url => return self.out.push_str(text),
+            Syntax::Xml => {
+                let (opened, closed) = (text.rfind("<!--"), text.rfind("-->"));
+                self.comment = if opened == closed { self.comment } else { opened > closed };
+                return self.out.push_str(text);
+            }
+            Syntax::Json => &['"'],
+            Syntax::FhirPath => &['\'', '`'],
+            Syntax::XPath | Syntax::JsonPath => &['\'', '"'],
+        };
+        for character in text.chars() {
+            let start = self.out.len();
+            self.out.push(character);
+            match &mut self.string {
+                None if quotes.contains(&character) => {
+                    self.string = Some(OpenString {
+                        quote: character,
+                        start,
+                        after_backslash: false,
+                        concatenated: false,
+                    });
+                }
+                None => {}
+                Some(open) if open.after_backslash => open.after_backslash = false,
+                Some(open) if character == open.quote => {
+                    self.out.extend(open.concatenated.then_some(')'));
+                    self.string = None;
+                }
+                Some(open) => open.after_backslash = character == '\\' && self.syntax != Syntax::XPath,
+            }
+        }
+    }
+
+    pub fn value(&mut self, value: &str) {
+        match self.syntax {
+            Syntax::Plain => self.out.push_str(value),
+            Syntax::Url if self.in_query_value() => {
+                self.out.push_str(&value.replace('&', "%26").replace('#', "%23"))
+            }
+            Syntax::Url => self.out.push_str(value),
+            Syntax::Xml => push_xml_escaped(&mut self.out, value),
+            _ if self.string.is_some() => self.inside_string(value),
+            _ if self.stands_bare(value) => self.out.push_str(value),
+            syntax => {
+                let quote = if syntax == Syntax::Json { "\"" } else { "'" };
+                self.text(quote);
+                self.inside_string(value);
+                self.text(quote);
+            }
+        }
+    }
+
+    fn in_query_value(&self) -> bool {
+        self.out.rsplit(['?', '&']).next().is_some_and(|parameter| parameter.contains('='))
+    }
+
+    /// Whether the value is one token where it stands: a number, a boolean, a date after `@`, or a step's name.
+    fn stands_bare(&self, value: &str) -> bool {
+        let only = |extra: &str| {
+            !value.is_empty() && value.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c))
+        };
+        let is_number = is_json_number(value);
+        match (self.syntax, self.out.chars().next_back()) {
+            (Syntax::Json, _) if is_number => true,
+            (Syntax::FhirPath, Some('@')) => {
+                value.starts_with(|c: char| c.is_ascii_digit() || c == 'T') && only("-:.+")
+            }
+            (Syntax::FhirPath | Syntax::JsonPath, Some('.')) | (Syntax::XPath, Some('/' | ':')) => only("_"),
+            (syntax, _) => {
+                (is_number && !value.contains(['e', 'E']))
+                    || (syntax != Syntax::XPath && matches!(value, "true" | "false"))
+            }
+        }
+    }
+
+    fn inside_string(&mut self, value: &str) {
+        let Some(open) = &mut self.string else { return };
+        let quote = open.quote;
+        if self.syntax == Syntax::XPath {
+            if value.contains(quote) && !std::mem::replace(&mut open.concatenated, true) {
+                self.out.insert_str(open.start, "concat(");
+            }
+            let other = if quote == '"' { '\'' } else { '"' };
+            return self
+                .out
+                .push_str(&value.replace(quote, &format!("{quote},{other}{quote}{other},{quote}")));
+        }
+        let key = self.out[..open.start].trim_end().strip_suffix(':');
+        let in_narrative =
+            self.syntax == Syntax::Json && key.is_some_and(|key| key.trim_end().ends_with("\"div\""));
+        let mut markup = String::new();
+        let value = if in_narrative {
+            push_xml_escaped(&mut markup, value);
+            &markup
+        } else {
+            value
+        };
+        for character in value.chars() {
+            match character {
+                c if c == quote || c == '\\' => self.out.extend(['\\', c]),
+                c if c < ' ' => self.out.push_str(&format!("\\u{:04x}", c as u32)),
+                c => self.out.push(c),
+            }
+        }
+    }
+}

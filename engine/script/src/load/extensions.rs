@@ -1,0 +1,51 @@
+//! The extensions that we honour, and those that we must refuse rather than ignore.
+
+use assay_fhir::Node;
+
+const TOUCHSTONE: &str = "http://touchstone.aegis.net/";
+const CONFORMANCELAB: &str = "http://fhir.interoplab.eu/";
+const MITRE: &str = "https://fhir-crucible.github.io/testscript-engine-ig/";
+
+pub(super) const STOP_TEST_ON_FAIL: &str = "http://touchstone.aegis.net/touchstone/fhir/testing/StructureDefinition/testscript-assert-stopTestOnFail";
+pub(super) const SYSTEM_UNDER_TEST: &str =
+    "http://fhir.interoplab.eu/fhir/StructureDefinition/Interoplab-CL-ext-SUT";
+pub(super) const ANONYMOUS: &str = "https://fhir-assay.example/StructureDefinition/anonymous";
+
+pub(super) fn boolean(node: Node<'_>, url: &str) -> Option<bool> {
+    let extension = extensions(node).find(|extension| extension.child_value("url") == Some(url))?;
+    extension.child_value("valueBoolean")?.parse().ok()
+}
+
+/// Why the element cannot run, if it has a modifier extension that we do not know.
+pub(super) fn unknown_modifier(node: Node<'_>, honoured: &[&str]) -> Option<String> {
+    let mut urls = node.children_named("modifierExtension").map(url_of);
+    let url = urls.find(|url| !honoured.contains(url))?;
+    Some(format!(
+        "the modifier extension {url} is not supported, and would change what `{}` means",
+        node.name()
+    ))
+}
+
+/// As `unknown_modifier`, for the element and all inside it. The vendors' extensions on actions and
+/// variables change their meaning too, although they are not marked as modifiers.
+pub(super) fn unsupported_within(node: Node<'_>, honoured: &[&str]) -> Option<String> {
+    node.children().find_map(|child| match child.name() {
+        "modifierExtension" => unknown_modifier(node, honoured),
+        "extension" => {
+            let url = url_of(child);
+            let is_vendors = [TOUCHSTONE, CONFORMANCELAB, MITRE].iter().any(|base| url.starts_with(base));
+            let changes_meaning = is_vendors || url.ends_with("-rule") || url.ends_with("-ruleset");
+            (changes_meaning && !honoured.contains(&url))
+                .then(|| format!("the extension {url} is not supported"))
+        }
+        _ => unsupported_within(child, &[]),
+    })
+}
+
+fn extensions<'d>(node: Node<'d>) -> impl Iterator<Item = Node<'d>> {
+    node.children().filter(|child| matches!(child.name(), "extension" | "modifierExtension"))
+}
+
+fn url_of<'d>(extension: Node<'d>) -> &'d str {
+    extension.child_value("url").unwrap_or("without a url")
+}

@@ -1,0 +1,102 @@
+//! Reading one element's children leniently, while letting nothing unknown through.
+
+use assay_fhir::Node;
+
+use crate::{Template, did_you_mean};
+
+/// What any element may have.
+const EVERYWHERE: [&str; 4] = ["id", "extension", "modifierExtension", "fhir_comments"];
+
+/// An element's children, and the first thing found wrong with them.
+pub(super) struct Fields<'d> {
+    children: Vec<(&'d str, Node<'d>)>,
+    fault: Option<String>,
+}
+
+impl<'d> Fields<'d> {
+    /// A misspelt element would silently change what is checked, so one that is not `known` is a fault.
+    pub fn of(node: Node<'d>, known: &[&str]) -> Fields<'d> {
+        let children: Vec<_> = node.children().map(|child| (child.name(), child)).collect();
+        let unknown = children.iter().find(|(name, _)| !is_known(name, known));
+        let fault = unknown.map(|(name, _)| unknown_element(node, name, known));
+        Fields { children, fault }
+    }
+
+    pub fn reject(&mut self, fault: impl Into<String>) {
+        self.fault.get_or_insert_with(|| fault.into());
+    }
+
+    /// Keeps the value, or the fault.
+    pub fn accept<T>(&mut self, read: Result<T, String>) -> Option<T> {
+        read.map_err(|fault| self.reject(fault)).ok()
+    }
+
+    pub fn into_fault(self) -> Option<String> {
+        self.fault
+    }
+
+    pub fn all(&self, name: &str) -> impl Iterator<Item = Node<'d>> {
+        self.children.iter().filter(move |(known, _)| *known == name).map(|(_, node)| *node)
+    }
+
+    pub fn one(&mut self, name: &str) -> Option<Node<'d>> {
+        let mut all = self.all(name);
+        let (first, second) = (all.next(), all.next());
+        drop(all);
+        if second.is_some() {
+            self.reject(format!("`{name}` takes one value, and has several"));
+        }
+        first
+    }
+
+    pub fn text(&mut self, name: &str) -> Option<&'d str> {
+        let node = self.one(name)?;
+        if node.value().is_none() && node.children().any(|child| !EVERYWHERE.contains(&child.name())) {
+            self.reject(format!("`{name}` must be a plain value"));
+        }
+        node.value()
+    }
+
+    pub fn string(&mut self, name: &str) -> Option<String> {
+        self.text(name).map(str::to_owned)
+    }
+
+    pub fn template(&mut self, name: &str) -> Option<Template> {
+        self.text(name).map(Template::new)
+    }
+
+    pub fn boolean(&mut self, name: &str) -> Option<bool> {
+        let text = self.text(name)?;
+        self.accept(
+            text.to_ascii_lowercase()
+                .parse()
+                .map_err(|_| format!("`{name}` must be true or false, not `{text}`")),
+        )
+    }
+
+    pub fn index(&mut self, name: &str) -> Option<u32> {
+        let text = self.text(name)?;
+        let index = text.parse().ok().filter(|&index| index > 0);
+        self.accept(index.ok_or_else(|| format!("`{name}` must be a whole number from 1, not `{text}`")))
+    }
+
+    pub fn code<T: Copy>(&mut self, name: &str, codes: &[(&str, T)]) -> Option<T> {
+        let text = self.text(name)?;
+        let found = codes.iter().find(|(code, _)| *code == text).map(|(_, meaning)| *meaning);
+        let suggestion = || did_you_mean(text, codes.iter().map(|(code, _)| *code));
+        self.accept(found.ok_or_else(|| format!("unknown {name} `{text}`{}", suggestion())))
+    }
+}
+
+pub(super) fn is_known(name: &str, known: &[&str]) -> bool {
+    known.contains(&name) || EVERYWHERE.contains(&name)
+}
+
+pub(super) fn unknown_element(parent: Node<'_>, name: &str, known: &[&str]) -> String {
+    format!("unknown element `{name}` in `{}`{}", parent.name(), did_you_mean(name, known.iter().copied()))
+}
+
+/// A plain value, or the one that a Reference or a Coding wraps: versions differ in which they use.
+pub(super) fn unwrapped<'d>(node: Node<'d>, wrapper_field: &str) -> Option<&'d str> {
+    node.value().or_else(|| node.child_value(wrapper_field))
+}

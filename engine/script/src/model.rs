@@ -1,0 +1,135 @@
+//! One model for the TestScripts of every version and dialect.
+
+use std::sync::Arc;
+
+use crate::{Assert, Body, Operation, Place, Problem, Query, Source, Template};
+
+pub struct Script {
+    pub source: Arc<Source>,
+    pub id: Option<String>,
+    pub url: Option<String>,
+    pub title: Option<String>,
+    pub destinations: Vec<Destination>,
+    /// The origins that are the system under test, and so send their own requests.
+    pub client_origins: Vec<u32>,
+    pub capabilities: Vec<CapabilityNeed>,
+    pub fixtures: Vec<Fixture>,
+    /// Each profile's id in the script, and its canonical URL.
+    pub profiles: Vec<(String, String)>,
+    pub variables: Vec<Variable>,
+    pub setup: Option<Section>,
+    pub tests: Vec<Section>,
+    pub teardown: Option<Section>,
+    pub common: Vec<CommonBlock>,
+    /// Oddities that do not keep the script from running.
+    pub warnings: Vec<Problem>,
+}
+
+impl Script {
+    pub fn sections(&self) -> impl Iterator<Item = &Section> {
+        self.setup.iter().chain(&self.tests).chain(&self.teardown)
+    }
+}
+
+#[derive(Clone)]
+pub struct Destination {
+    pub index: u32,
+    pub url: Option<String>,
+    pub at: Place,
+}
+
+/// A CapabilityStatement whose features a destination must have.
+pub struct CapabilityNeed {
+    pub reference: String,
+    pub destination: u32,
+    pub at: Place,
+}
+
+pub struct Fixture {
+    pub id: Option<String>,
+    pub autocreate: bool,
+    pub autodelete: bool,
+    pub reference: Option<String>,
+    /// The resource inside the script that the reference names.
+    pub contained: Option<Arc<Body>>,
+    /// Narrows the fixture to one of its elements.
+    pub narrow: Option<Arc<Query>>,
+    pub at: Place,
+}
+
+pub struct Variable {
+    pub name: String,
+    pub source_id: Option<String>,
+    /// How it is computed, if it is; or why it cannot be, which matters only once it is used.
+    pub reader: Result<Option<Reader>, String>,
+    pub default: Option<Template>,
+    pub hint: Option<String>,
+    pub at: Place,
+}
+
+impl Variable {
+    /// Whether only the user can give it a value.
+    pub fn is_input(&self) -> bool {
+        matches!(self.reader, Ok(None)) && self.default.is_none()
+    }
+}
+
+pub enum Reader {
+    Header(String),
+    Query(Arc<Query>),
+}
+
+/// A setup, a test or a teardown.
+pub struct Section {
+    pub id: Option<String>,
+    pub name: String,
+    pub description: Option<String>,
+    pub actions: Vec<Arc<Action>>,
+    /// Why it cannot run as written.
+    pub fault: Option<Problem>,
+    pub at: Place,
+}
+
+pub struct Action {
+    pub label: Option<String>,
+    pub description: Option<String>,
+    pub kind: ActionKind,
+    /// Why it cannot run as written. Its kind then holds whatever could be read.
+    pub fault: Option<String>,
+    pub at: Place,
+}
+
+pub enum ActionKind {
+    Operation(Box<Operation>),
+    Assert(Assert),
+    Common(CommonCall),
+}
+
+impl Action {
+    pub fn operation(&self) -> Option<&Operation> {
+        match &self.kind {
+            ActionKind::Operation(operation) => Some(operation),
+            _ => None,
+        }
+    }
+
+    pub fn assert(&self) -> Option<&Assert> {
+        match &self.kind {
+            ActionKind::Assert(assert) => Some(assert),
+            _ => None,
+        }
+    }
+}
+
+pub struct CommonBlock {
+    pub key: String,
+    pub section: Section,
+}
+
+#[derive(Default)]
+pub struct CommonCall {
+    pub key: String,
+    /// The script that holds the block, if it is another.
+    pub script: Option<String>,
+    pub parameters: Arc<[(String, Template)]>,
+}

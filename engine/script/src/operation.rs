@@ -1,0 +1,174 @@
+//! Operations, and what their codes mean.
+
+use crate::Template;
+
+#[derive(Default)]
+pub struct Operation {
+    /// The code as written; empty if the script gives only a method.
+    pub code: String,
+    pub interaction: Interaction,
+    /// In upper case. It overrides the verb and nothing else.
+    pub method: Option<String>,
+    pub resource: Option<String>,
+    pub accept: Option<Media>,
+    pub content_type: Option<Media>,
+    pub destination: Option<u32>,
+    pub origin: Option<u32>,
+    /// The URL goes as written, not percent-encoded.
+    pub raw_url: bool,
+    /// The preset's credentials stay behind.
+    pub anonymous: bool,
+    pub url: Option<Template>,
+    pub params: Option<Template>,
+    pub headers: Vec<(String, Template)>,
+    pub request_id: Option<String>,
+    pub response_id: Option<String>,
+    pub source_id: Option<String>,
+    pub target_id: Option<String>,
+}
+
+impl Operation {
+    pub fn verb(&self) -> &str {
+        let by_body = if self.source_id.is_some() { "POST" } else { "GET" };
+        self.method.as_deref().unwrap_or(match self.interaction {
+            Interaction::Read
+            | Interaction::VersionRead
+            | Interaction::Search { .. }
+            | Interaction::CompartmentSearch
+            | Interaction::History { .. }
+            | Interaction::Capabilities => "GET",
+            Interaction::Create | Interaction::Bundle => "POST",
+            Interaction::Update => "PUT",
+            Interaction::Patch => "PATCH",
+            Interaction::Delete => "DELETE",
+            Interaction::Named if self.code == "purge" => "POST",
+            Interaction::Operation | Interaction::Named => by_body,
+            Interaction::Http(verb) => verb,
+        })
+    }
+
+    /// The fixture or exchange that is its body. Reading and deleting send none.
+    pub fn body_id(&self) -> Option<&str> {
+        self.source_id.as_deref().filter(|_| !matches!(self.verb(), "GET" | "HEAD" | "DELETE"))
+    }
+
+    pub fn uses_xml(&self) -> bool {
+        let sent = self.content_type.as_ref().filter(|_| self.body_id().is_some());
+        sent.into_iter()
+            .chain(&self.accept)
+            .any(|media| media.mime().is_some_and(|mime| mime.contains("xml")))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interaction {
+    Read,
+    VersionRead,
+    Search {
+        system: bool,
+    },
+    CompartmentSearch,
+    History {
+        level: Option<Level>,
+    },
+    Create,
+    Update,
+    Patch,
+    Delete,
+    /// A transaction or a batch.
+    Bundle,
+    Capabilities,
+    /// An operation whose `$name` is in `params` or `url`.
+    Operation,
+    /// An operation whose code is its name.
+    Named,
+    /// A bare verb, with no rule of FHIR's about its path.
+    Http(&'static str),
+}
+
+impl Default for Interaction {
+    fn default() -> Interaction {
+        Interaction::Http("GET")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    System,
+    Type,
+    Instance,
+}
+
+const NAMED_OPERATIONS: &str = "apply closure find-matches conforms data-requirements document evaluate \
+    evaluate-measure everything expand find graphql implements lastn lookup match meta meta-add meta-delete \
+    populate populatehtml populatelink process-message questionnaire stats subset subsumes transform translate \
+    validate validate-code cancel compose fail finish release reserve resume set-input set-output start stop \
+    suspend extract purge";
+
+impl Interaction {
+    /// Scripts mix up the standard code systems, so only the code counts.
+    pub fn from_code(code: &str) -> Option<Interaction> {
+        Some(match code {
+            "read" => Interaction::Read,
+            "vread" => Interaction::VersionRead,
+            "search" | "search-type" => Interaction::Search { system: false },
+            "search-system" => Interaction::Search { system: true },
+            "search-compartment" => Interaction::CompartmentSearch,
+            "history" => Interaction::History { level: None },
+            "history-instance" => Interaction::History { level: Some(Level::Instance) },
+            "history-type" => Interaction::History { level: Some(Level::Type) },
+            "history-system" => Interaction::History { level: Some(Level::System) },
+            "create" => Interaction::Create,
+            "update" | "updateCreate" => Interaction::Update,
+            "patch" => Interaction::Patch,
+            "delete" | "deleteCondSingle" | "deleteCondMultiple" => Interaction::Delete,
+            "transaction" | "batch" => Interaction::Bundle,
+            "capabilities" | "conformance" => Interaction::Capabilities,
+            "operation" => Interaction::Operation,
+            "get" => Interaction::Http("GET"),
+            "post" => Interaction::Http("POST"),
+            "put" => Interaction::Http("PUT"),
+            "head" => Interaction::Http("HEAD"),
+            "options" => Interaction::Http("OPTIONS"),
+            _ if code.starts_with('$') || NAMED_OPERATIONS.split(' ').any(|name| name == code) => {
+                Interaction::Named
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// The value of `accept` or `contentType`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Media {
+    /// Send no such header.
+    None,
+    Type(String),
+}
+
+impl Media {
+    pub fn parse(text: &str) -> Result<Media, String> {
+        match Media::expand(text) {
+            "none" => Ok(Media::None),
+            mime if mime.contains('/') => Ok(Media::Type(mime.to_owned())),
+            _ => Err(format!("`{text}` is not json, xml, ttl, none or a MIME type")),
+        }
+    }
+
+    /// The MIME type that a short name stands for; any other text as it is.
+    pub fn expand(text: &str) -> &str {
+        match text.to_ascii_lowercase().as_str() {
+            "json" => "application/fhir+json",
+            "xml" => "application/fhir+xml",
+            "ttl" => "text/turtle",
+            _ => text,
+        }
+    }
+
+    pub fn mime(&self) -> Option<&str> {
+        match self {
+            Media::None => None,
+            Media::Type(mime) => Some(mime),
+        }
+    }
+}

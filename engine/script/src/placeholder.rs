@@ -1,0 +1,96 @@
+//! The built-in placeholders, such as `${UUID}` and `${CURRENTDATE,d,-10}`.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Placeholder<'t> {
+    /// `${C6}`, `${D6}`, `${CD6}`: the same all through a run.
+    Fixed {
+        alphabet: &'static str,
+        length: usize,
+    },
+    /// `${RANDOM-10}`: new at each place.
+    Random {
+        alphabet: &'static str,
+        length: usize,
+    },
+    Uuid {
+        urn: bool,
+        dashes: bool,
+    },
+    /// The run's clock, or the date that a variable holds, moved by some offsets.
+    Date {
+        with_time: bool,
+        variable: Option<&'t str>,
+        offsets: Vec<(TimeUnit, i64)>,
+    },
+    /// The base address of a destination.
+    Destination(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TimeUnit {
+    Year,
+    Month,
+    Day,
+    Hour,
+    Minute,
+    Second,
+}
+
+const LETTERS: &str = "abcdefghijklmnopqrstuvwxyz";
+const DIGITS: &str = "0123456789";
+const LETTERS_AND_DIGITS: &str = "abcdefghijklmnopqrstuvwxyz0123456789";
+
+impl<'t> Placeholder<'t> {
+    /// Nothing if the name is no placeholder's; an error if it is one with bad arguments.
+    pub fn parse(hole: &'t str) -> Option<Result<Placeholder<'t>, String>> {
+        let mut arguments = hole.split(',').map(str::trim);
+        let name = arguments.next()?;
+        let with_time = name.ends_with("TIME");
+        let variable = match name {
+            "CURRENTDATE" | "CURRENTDATETIME" => None,
+            "DATE" | "DATETIME" => match arguments.next() {
+                Some(variable) => Some(variable),
+                None => return Some(Err(format!("it needs a variable's name, as in `${{{name}, T}}`"))),
+            },
+            _ => return Placeholder::without_arguments(hole).map(Ok),
+        };
+        let arguments: Vec<&str> = arguments.collect();
+        let offsets = arguments.chunks(2).map(offset).collect::<Result<_, _>>();
+        Some(offsets.map(|offsets| Placeholder::Date { with_time, variable, offsets }))
+    }
+
+    fn without_arguments(name: &str) -> Option<Placeholder<'t>> {
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let number = name[stem.len()..].parse::<u32>().ok();
+        Some(match (stem, number) {
+            ("UUID", None) => Placeholder::Uuid { urn: false, dashes: true },
+            ("UUID-NODASH", None) => Placeholder::Uuid { urn: false, dashes: false },
+            ("UUID-ST", None) => Placeholder::Uuid { urn: true, dashes: true },
+            ("UUID-ST-NODASH", None) => Placeholder::Uuid { urn: true, dashes: false },
+            ("C", Some(length @ 1..=20)) => Placeholder::Fixed { alphabet: LETTERS, length: length as usize },
+            ("D", Some(length @ 1..=20)) => Placeholder::Fixed { alphabet: DIGITS, length: length as usize },
+            ("CD", Some(length @ 1..=20)) => {
+                Placeholder::Fixed { alphabet: LETTERS_AND_DIGITS, length: length as usize }
+            }
+            ("RANDOM-", Some(length @ 1..=64)) => {
+                Placeholder::Random { alphabet: LETTERS_AND_DIGITS, length: length as usize }
+            }
+            ("DESTINATION-", Some(index)) => Placeholder::Destination(index),
+            _ => return None,
+        })
+    }
+}
+
+fn offset(pair: &[&str]) -> Result<(TimeUnit, i64), String> {
+    let [unit, amount] = pair else { return Err("each unit needs an amount after it, as in `d,-10`".into()) };
+    let unit = match *unit {
+        "y" | "Y" => TimeUnit::Year,
+        "M" => TimeUnit::Month,
+        "d" | "D" => TimeUnit::Day,
+        "H" | "h" => TimeUnit::Hour,
+        "m" => TimeUnit::Minute,
+        "s" => TimeUnit::Second,
+        other => return Err(format!("`{other}` is not one of the units y, M, d, H, m and s")),
+    };
+    Ok((unit, amount.parse().map_err(|_| format!("`{amount}` is not a whole number"))?))
+}

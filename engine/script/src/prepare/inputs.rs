@@ -1,0 +1,123 @@
+//! Which inputs a plan uses and lacks.
+
+use std::collections::BTreeSet;
+
+use super::{Plan, Planned};
+use crate::{ActionKind, Check, Placeholder, Query, Reader, Resolved, Template, Variable};
+
+impl Plan {
+    /// The variables that the selected actions use and that only the user can give a value.
+    pub fn missing_inputs(&self) -> Vec<&Variable> {
+        let is_missing =
+            |variable: &Variable| variable.is_input() && !self.values.contains_key(&variable.name);
+        if !self.script.variables.iter().any(is_missing) {
+            return Vec::new();
+        }
+        let mut uses =
+            Uses { plan: self, variables: BTreeSet::new(), fixtures: BTreeSet::new(), pending: Vec::new() };
+        for (index, _) in self.script.fixtures.iter().enumerate().filter(|(_, fixture)| fixture.autocreate) {
+            uses.fixture(index);
+        }
+        self.actions().for_each(|planned| uses.action(planned));
+        while let Some(variable) = uses.pending.pop() {
+            uses.definition(variable);
+        }
+        uses.variables
+            .iter()
+            .map(|&index| &self.script.variables[index])
+            .filter(|variable| is_missing(variable))
+            .collect()
+    }
+}
+
+struct Uses<'p> {
+    plan: &'p Plan,
+    variables: BTreeSet<usize>,
+    fixtures: BTreeSet<usize>,
+    /// Variables whose own definitions have yet to be followed.
+    pending: Vec<&'p Variable>,
+}
+
+type Parameters<'p> = &'p [(String, Template)];
+
+impl<'p> Uses<'p> {
+    fn action(&mut self, planned: &'p Planned) {
+        let parameters = planned.parameters.as_deref().unwrap_or_default();
+        match &planned.action.kind {
+            ActionKind::Operation(operation) => {
+                let headers = operation.headers.iter().map(|(_, value)| value);
+                for template in
+                    operation.url.as_ref().or(operation.params.as_ref()).into_iter().chain(headers)
+                {
+                    self.template(template, parameters);
+                }
+                operation
+                    .body_id()
+                    .into_iter()
+                    .chain(operation.target_id.as_deref())
+                    .for_each(|id| self.source(id));
+            }
+            ActionKind::Assert(assert) => {
+                assert.source_id.iter().for_each(|id| self.source(id));
+                for check in &assert.checks {
+                    check.queries().for_each(|query| self.query(query, parameters));
+                    check.expected().into_iter().for_each(|expected| self.template(expected, parameters));
+                    if let Check::Minimum { fixture_id: id, .. }
+                    | Check::CompareToSource { source_id: id, .. } = check
+                    {
+                        self.source(id);
+                    }
+                }
+            }
+            ActionKind::Common(_) => {}
+        }
+    }
+
+    fn definition(&mut self, variable: &'p Variable) {
+        variable.default.iter().for_each(|default| self.template(default, &[]));
+        variable.source_id.iter().for_each(|id| self.source(id));
+        if let Ok(Some(Reader::Query(query))) = &variable.reader {
+            self.query(query, &[]);
+        }
+    }
+
+    fn query(&mut self, query: &'p Query, parameters: Parameters<'p>) {
+        self.template(&query.template, parameters);
+        for name in query.external_names() {
+            self.source(name);
+            self.name(name, parameters);
+        }
+    }
+
+    fn template(&mut self, template: &'p Template, parameters: Parameters<'p>) {
+        for hole in template.holes() {
+            match Placeholder::parse(hole.name) {
+                Some(Ok(Placeholder::Date { variable: Some(name), .. })) => self.name(name, parameters),
+                _ => self.name(hole.name, parameters),
+            }
+        }
+    }
+
+    fn name(&mut self, name: &str, parameters: Parameters<'p>) {
+        if let Some((_, value)) = parameters.iter().find(|(parameter, _)| parameter == name) {
+            self.template(value, &[]);
+        } else if let Some((index, variable)) = self.plan.variable(name)
+            && self.variables.insert(index)
+            && !self.plan.values.contains_key(name)
+        {
+            self.pending.push(variable);
+        }
+    }
+
+    fn source(&mut self, id: &str) {
+        self.plan.fixture_index(id).into_iter().for_each(|index| self.fixture(index));
+    }
+
+    fn fixture(&mut self, index: usize) {
+        if let Ok(Resolved::Local(body)) = &self.plan.fixtures[index]
+            && self.fixtures.insert(index)
+        {
+            self.template(&body.template, &[]);
+        }
+    }
+}

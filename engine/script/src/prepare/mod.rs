@@ -1,0 +1,154 @@
+//! From a script to a plan: fixtures resolved, `common` expanded, inputs bound.
+
+mod inputs;
+mod select;
+mod steps;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use assay_fhir::FhirVersion;
+use rustc_hash::FxHashMap;
+
+pub use select::Selection;
+
+use self::steps::Expander;
+use crate::{
+    Action, Adaptations, Fixture, Found, Operation, Place, Problem, Resolved, Script, Suite, Template,
+    Values, Variable,
+};
+
+pub struct Plan {
+    pub script: Script,
+    pub suite: Arc<Suite>,
+    /// From the suite's root, with `/` between its parts.
+    pub path: String,
+    pub loads_data: bool,
+    /// The version of FHIR that its suite declares.
+    pub fhir_version: Option<FhirVersion>,
+    pub adaptations: Adaptations,
+    /// What each of the script's fixtures names.
+    pub fixtures: Vec<Result<Resolved, Problem>>,
+    /// The values that the user and the manifest give to variables.
+    pub values: BTreeMap<String, String>,
+    pub setup: Option<Stage>,
+    pub tests: Vec<Stage>,
+    pub teardown: Option<Stage>,
+    fixture_indexes: FxHashMap<String, usize>,
+    variable_indexes: FxHashMap<String, usize>,
+}
+
+/// A setup, a test or a teardown, ready to run.
+pub struct Stage {
+    pub name: String,
+    pub description: Option<String>,
+    pub steps: Vec<Step>,
+    pub fault: Option<Problem>,
+    /// Why it is left out by choice.
+    pub omitted: Option<String>,
+    pub at: Place,
+}
+
+/// An operation and the asserts that follow it. A stage's first step may have asserts alone.
+#[derive(Default)]
+pub struct Step {
+    pub actions: Vec<Planned>,
+    pub omitted: bool,
+}
+
+pub struct Planned {
+    pub action: Arc<Action>,
+    /// Its index among the actions that its stage lists. The actions of a `common` block share one.
+    pub index: u32,
+    /// Its number in the whole plan, which seeds its random values whatever else is selected.
+    pub site: u32,
+    /// The site of the first action of the `common` call that it is part of.
+    pub call_site: u32,
+    pub parameters: Option<Arc<[(String, Template)]>>,
+    /// Why it cannot run as written.
+    pub fault: Option<String>,
+}
+
+impl Plan {
+    /// Gives back what was found if it holds no script. `values` beat the manifest's.
+    pub fn prepare(found: Found, values: &Values) -> Result<Plan, Box<Found>> {
+        let adaptations =
+            found.manifest.as_ref().map(|manifest| manifest.adaptations(&found)).unwrap_or_default();
+        let loads_data = found.loads_data();
+        let Found { suite, path, manifest, package_version, script: Ok(script), .. } = found else {
+            return Err(Box::new(found));
+        };
+        let mut all_values = manifest.as_ref().map(|manifest| manifest.variables.clone()).unwrap_or_default();
+        all_values.extend(values.for_variables(&script.variables));
+        let mut expander = Expander::new(&script, &suite);
+        Ok(Plan {
+            setup: script.setup.as_ref().map(|setup| expander.stage(setup, false)),
+            tests: script.tests.iter().map(|test| expander.stage(test, false)).collect(),
+            teardown: script.teardown.as_ref().map(|teardown| expander.stage(teardown, true)),
+            fixtures: script.fixtures.iter().map(|fixture| resolve(fixture, &suite)).collect(),
+            fixture_indexes: first_indexes(script.fixtures.iter().map(|fixture| fixture.id.as_ref())),
+            variable_indexes: first_indexes(script.variables.iter().map(|variable| Some(&variable.name))),
+            fhir_version: manifest.and_then(|manifest| manifest.fhir_version).or(package_version),
+            values: all_values,
+            script,
+            suite,
+            path,
+            loads_data,
+            adaptations,
+        })
+    }
+
+    pub fn fixture_index(&self, id: &str) -> Option<usize> {
+        self.fixture_indexes.get(id).copied()
+    }
+
+    pub fn variable(&self, name: &str) -> Option<(usize, &Variable)> {
+        self.variable_indexes.get(name).map(|&index| (index, &self.script.variables[index]))
+    }
+
+    pub fn stages(&self) -> impl Iterator<Item = &Stage> {
+        self.setup.iter().chain(&self.tests).chain(&self.teardown)
+    }
+
+    /// The actions that are to run, in order.
+    pub fn actions(&self) -> impl Iterator<Item = &Planned> {
+        self.stages().filter(|stage| stage.omitted.is_none()).flat_map(Stage::selected_actions)
+    }
+
+    pub fn operations(&self) -> impl Iterator<Item = (&Planned, &Operation)> {
+        self.actions().filter_map(|planned| Some((planned, planned.action.operation()?)))
+    }
+
+    /// The destinations that the script declares or sends to; the first, if it names none.
+    pub fn destinations(&self) -> BTreeSet<u32> {
+        let declared = self.script.destinations.iter().map(|destination| destination.index);
+        let unnamed = self.script.destinations.first().map_or(1, |destination| destination.index);
+        let used = self.operations().map(|(_, operation)| operation.destination.unwrap_or(unnamed));
+        declared.chain(used).chain([unnamed]).collect()
+    }
+}
+
+impl Stage {
+    pub fn selected_actions(&self) -> impl Iterator<Item = &Planned> {
+        self.steps.iter().filter(|step| !step.omitted).flat_map(|step| &step.actions)
+    }
+}
+
+fn resolve(fixture: &Fixture, suite: &Suite) -> Result<Resolved, Problem> {
+    match (&fixture.contained, fixture.reference.as_deref()) {
+        (Some(body), _) => Ok(Resolved::Local(Arc::clone(body))),
+        (None, None) => Ok(Resolved::Empty),
+        (None, Some(reference)) if reference.starts_with('#') => {
+            Err(fixture.at.problem(format!("the script contains no resource `{reference}`")))
+        }
+        (None, Some(reference)) => suite.resolve(reference, &fixture.at),
+    }
+}
+
+fn first_indexes<'a>(names: impl Iterator<Item = Option<&'a String>>) -> FxHashMap<String, usize> {
+    let mut indexes = FxHashMap::default();
+    for (index, name) in names.enumerate() {
+        name.map(|name| indexes.entry(name.clone()).or_insert(index));
+    }
+    indexes
+}

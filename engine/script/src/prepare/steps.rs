@@ -1,0 +1,102 @@
+//! Expands `common` in place, and groups actions into steps.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Planned, Stage, Step};
+use crate::{Action, ActionKind, CommonCall, Problem, Script, Section, Suite, Template, did_you_mean};
+
+pub(super) struct Expander<'s> {
+    script: &'s Script,
+    suite: &'s Suite,
+    other_scripts: FxHashMap<String, Result<Script, Problem>>,
+    sites: u32,
+    call_site: u32,
+}
+
+impl<'s> Expander<'s> {
+    pub fn new(script: &'s Script, suite: &'s Suite) -> Expander<'s> {
+        Expander { script, suite, other_scripts: FxHashMap::default(), sites: 0, call_site: 0 }
+    }
+
+    pub fn stage(&mut self, section: &Section, is_teardown: bool) -> Stage {
+        let mut steps = Vec::new();
+        for (index, action) in (0..).zip(&section.actions) {
+            self.call_site = self.sites + 1;
+            match &action.kind {
+                ActionKind::Common(call) if action.fault.is_none() => match self.block(call, action) {
+                    Ok(block) => {
+                        for inner in block.iter().filter(|inner| !is_teardown || inner.assert().is_none()) {
+                            let nests = matches!(inner.kind, ActionKind::Common(_));
+                            let fault = nests.then(|| "a `common` block cannot use another".to_owned());
+                            self.push(&mut steps, inner, index, Some(&call.parameters), fault);
+                        }
+                    }
+                    Err(fault) => self.push(&mut steps, action, index, None, Some(fault)),
+                },
+                _ => self.push(&mut steps, action, index, None, None),
+            }
+        }
+        Stage {
+            name: section.name.clone(),
+            description: section.description.clone(),
+            steps,
+            fault: section.fault.clone(),
+            omitted: None,
+            at: section.at.clone(),
+        }
+    }
+
+    fn push(
+        &mut self,
+        steps: &mut Vec<Step>,
+        action: &Arc<Action>,
+        index: u32,
+        parameters: Option<&Arc<[(String, Template)]>>,
+        fault: Option<String>,
+    ) {
+        self.sites += 1;
+        let fault = fault.or_else(|| action.fault.clone());
+        let planned = Planned {
+            action: Arc::clone(action),
+            index,
+            site: self.sites,
+            call_site: self.call_site,
+            parameters: parameters.cloned(),
+            fault,
+        };
+        match steps.last_mut() {
+            Some(step) if action.operation().is_none() => step.actions.push(planned),
+            _ => steps.push(Step { actions: vec![planned], omitted: false }),
+        }
+    }
+
+    fn block(&mut self, call: &CommonCall, action: &Action) -> Result<Vec<Arc<Action>>, String> {
+        let holder = match call.script.as_ref().filter(|&other| Some(other) != self.script.url.as_ref()) {
+            None => self.script,
+            Some(other) => {
+                let loaded = self
+                    .other_scripts
+                    .entry(other.clone())
+                    .or_insert_with(|| self.suite.script(other, &action.at));
+                loaded.as_ref().map_err(Problem::to_string)?
+            }
+        };
+        let Some(block) = holder.common.iter().find(|block| block.key == call.key) else {
+            let keys = holder.common.iter().map(|block| block.key.as_str());
+            return Err(format!(
+                "there is no `common` block with the key `{}`{}",
+                call.key,
+                did_you_mean(&call.key, keys)
+            ));
+        };
+        match &block.section.fault {
+            Some(fault) => Err(fault.to_string()),
+            None if block.section.actions.is_empty() => {
+                Err(format!("the `common` block `{}` has no actions", call.key))
+            }
+            None => Ok(block.section.actions.clone()),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! FHIRPath, XPath and JSONPath behind one type.
+
+use std::sync::Arc;
+
+use assay_fhir::path::{Language, Path};
+use assay_fhirpath::Expression;
+
+use crate::{Hole, Syntax, Template};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum QueryLanguage {
+    FhirPath,
+    Path(Language),
+}
+
+/// An expression or path as a script wrote it. One without holes is compiled once, here.
+pub struct Query {
+    pub language: QueryLanguage,
+    pub template: Template,
+    compiled: Option<Result<Arc<Compiled>, String>>,
+}
+
+pub enum Compiled {
+    FhirPath(Expression),
+    Path(Path, Language),
+}
+
+impl Query {
+    pub fn new(language: QueryLanguage, text: &str) -> Query {
+        let template = Template::new(text);
+        let compiled = template.as_literal().map(|text| compile(language, text));
+        Query { language, template, compiled }
+    }
+
+    /// The compiled query with its holes filled, or, inside, why that does not compile.
+    pub fn bind<E>(
+        &self,
+        value: impl FnMut(Hole<'_>) -> Result<String, E>,
+    ) -> Result<Result<Arc<Compiled>, String>, E> {
+        if let Some(compiled) = &self.compiled {
+            return Ok(compiled.clone());
+        }
+        let syntax = match self.language {
+            QueryLanguage::FhirPath => Syntax::FhirPath,
+            QueryLanguage::Path(Language::XPath) => Syntax::XPath,
+            QueryLanguage::Path(Language::JsonPath) => Syntax::JsonPath,
+        };
+        Ok(compile(self.language, &self.template.render(syntax, value)?))
+    }
+
+    /// The names that a FHIRPath expression may be reading as `%name`. One inside a string is listed too.
+    pub fn external_names(&self) -> impl Iterator<Item = &str> {
+        let text = if self.language == QueryLanguage::FhirPath { self.template.text() } else { "" };
+        text.split('%').skip(1).filter_map(|after| match after.strip_prefix(['`', '\'']) {
+            Some(quoted) => quoted.split(['`', '\'']).next(),
+            None => after.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next(),
+        })
+    }
+}
+
+fn compile(language: QueryLanguage, text: &str) -> Result<Arc<Compiled>, String> {
+    let compiled = match language {
+        QueryLanguage::FhirPath => Expression::compile(text)
+            .map(Compiled::FhirPath)
+            .map_err(|cause| format!("the FHIRPath `{text}` does not parse: {cause}")),
+        QueryLanguage::Path(language) => Path::compile(text, language)
+            .map(|path| Compiled::Path(path, language))
+            .map_err(|cause| format!("the path `{text}` does not parse: {cause}")),
+    };
+    compiled.map(Arc::new)
+}

@@ -1,0 +1,139 @@
+//! Files, and places in them.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use assay_document::{Position, SyntaxError};
+
+#[derive(Debug)]
+pub struct Source {
+    pub path: PathBuf,
+    /// The path as the user would type it.
+    pub name: String,
+    pub text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    pub fn new(path: &Path, text: String) -> Arc<Source> {
+        Arc::new(Source { path: path.into(), name: display_path(path), text, line_starts: OnceLock::new() })
+    }
+
+    /// Reads UTF-8, or what a byte order mark names.
+    pub fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<Source>, Problem> {
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let source = Source::new(path, text.into_owned());
+        match source.text.find(char::REPLACEMENT_CHARACTER).filter(|_| malformed) {
+            Some(offset) => {
+                Err(source.at_offset(offset).problem("this is not UTF-8 text; save the file as UTF-8"))
+            }
+            None => Ok(source),
+        }
+    }
+
+    /// A line without its ending, counted from 1.
+    pub fn line(&self, number: u32) -> Option<&str> {
+        let start = *self.line_starts().get((number as usize).checked_sub(1)?)?;
+        self.text[start..].lines().next()
+    }
+
+    pub fn at(self: &Arc<Self>, position: Position) -> Place {
+        Place { source: Arc::clone(self), position }
+    }
+
+    pub fn start(self: &Arc<Self>) -> Place {
+        self.at(Position { line: 1, column: 1 })
+    }
+
+    pub fn at_offset(self: &Arc<Self>, offset: usize) -> Place {
+        let starts = self.line_starts();
+        let line = starts.partition_point(|&start| start <= offset);
+        let column = self.text.get(starts[line - 1]..offset).map_or(0, |before| before.chars().count()) + 1;
+        self.at(Position { line: line as u32, column: column as u32 })
+    }
+
+    /// Places a parser's error in this file, or in the included file that it names.
+    pub fn syntax_problem(self: &Arc<Self>, error: SyntaxError) -> Problem {
+        let source = match &error.file {
+            Some(included) if *included != self.path => Source::new(included, String::new()),
+            _ => Arc::clone(self),
+        };
+        source.at(error.position).problem(error.message)
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub source: Arc<Source>,
+    pub position: Position,
+}
+
+impl Place {
+    pub fn problem(&self, message: impl Into<String>) -> Problem {
+        Problem { at: self.clone(), message: message.into() }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.source.name, self.position.line, self.position.column)
+    }
+}
+
+/// Something wrong in a file that the user gave us.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub at: Place,
+    pub message: String,
+}
+
+impl Problem {
+    /// A problem with a file as a whole, such as not being there.
+    pub fn with_file(path: &Path, message: impl Into<String>) -> Problem {
+        Source::new(path, String::new()).start().problem(message)
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.at, self.message)
+    }
+}
+
+impl std::error::Error for Problem {}
+
+/// The shorter of a path and its way from the working folder.
+pub fn display_path(path: &Path) -> String {
+    static WORKING_FOLDER: OnceLock<Option<PathBuf>> = OnceLock::new();
+    let working = WORKING_FOLDER.get_or_init(|| Path::new(".").canonicalize().ok());
+    let relative =
+        working.iter().flat_map(|working| working.ancestors().enumerate()).find_map(|(up, ancestor)| {
+            let below = path.strip_prefix(ancestor).ok()?;
+            Some(std::iter::repeat_n(Path::new(".."), up).chain([below]).collect::<PathBuf>())
+        });
+    match relative.filter(|relative| relative.as_os_str().len() < path.as_os_str().len()) {
+        Some(relative) if relative.as_os_str().is_empty() => ".".into(),
+        Some(relative) => relative.display().to_string(),
+        None => path.display().to_string(),
+    }
+}
+
+/// `; did you mean …?` if a known name is near enough to be what was meant, else nothing.
+pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let lower = name.to_lowercase();
+    let distances =
+        known.into_iter().map(|known| (strsim::osa_distance(&lower, &known.to_lowercase()), known));
+    match distances.min() {
+        Some((distance, nearest)) if distance <= name.len().div_ceil(4) => {
+            format!("; did you mean `{nearest}`?")
+        }
+        _ => String::new(),
+    }
+}

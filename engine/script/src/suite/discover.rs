@@ -1,0 +1,236 @@
+//! From a target on the command line to its scripts, in the order in which they run.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use assay_fhir::FhirVersion;
+use rustc_hash::FxHashMap;
+
+use super::library::{identity, open_package};
+use super::{Files, Library, Suite, SuiteOptions};
+use crate::load::load_script;
+use crate::{BodyKind, Manifest, Problem, Script, Source, display_path};
+
+const MANIFEST_FILE: &str = "suite.yaml";
+
+pub struct Found {
+    pub suite: Arc<Suite>,
+    pub file: PathBuf,
+    /// From the suite's root, with `/` between its parts.
+    pub path: String,
+    pub manifest: Option<Arc<Manifest>>,
+    /// What the package that holds it declares.
+    pub package_version: Option<FhirVersion>,
+    pub script: Result<Script, Problem>,
+}
+
+impl Found {
+    /// Whether it loads data for the other scripts.
+    pub fn loads_data(&self) -> bool {
+        self.path.contains("_LoadResources")
+    }
+
+    /// What a pattern in a manifest or a selection can match.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        let file_name = self.path.rsplit('/').next().unwrap_or_default();
+        let stem = file_name.rsplit_once('.').map(|(stem, _)| stem);
+        let own =
+            self.script.iter().flat_map(|script| [&script.id, &script.title]).flatten().map(String::as_str);
+        [self.path.as_str(), file_name].into_iter().chain(stem).chain(own)
+    }
+}
+
+#[derive(Default)]
+pub struct Discovery {
+    pub scripts: Vec<Found>,
+    pub notes: Vec<String>,
+    pub adaptations: Vec<String>,
+}
+
+/// Fails only if the target, or its manifest, cannot be read. A broken script is one of the results.
+pub fn discover(target: &Path, options: &SuiteOptions) -> Result<Discovery, Problem> {
+    let (files, start, package_version) = open_target(target, options)?;
+    let own_manifest = files.root.join(MANIFEST_FILE);
+    let manifest = match &options.manifest {
+        None if files.exists(&own_manifest) => {
+            Some(Arc::new(Manifest::parse(&files.source(&own_manifest)?)?))
+        }
+        named => named.clone(),
+    };
+    let mut discovery = Discovery::default();
+    discovery.notes.push(format!("Suite root: {}", display_path(&files.root)));
+    let mut packages = options.packages.clone();
+    for (package, at) in manifest.iter().flat_map(|manifest| &manifest.packages) {
+        match open_manifest_package(package, &at.source, &files) {
+            Ok(library) => packages.push(Arc::new(library)),
+            Err(problem) if package.contains('#') => {
+                discovery.notes.push(format!("Not loaded: {package}: {}", problem.message))
+            }
+            Err(problem) => return Err(at.problem(format!("the package `{package}`: {}", problem.message))),
+        }
+    }
+    let is_one_file = files.archive.is_none() && start.is_file();
+    let listed = if is_one_file { vec![Ok(start)] } else { files.list(&start) };
+    let suite = Arc::new(Suite { files, own: OnceLock::new(), packages });
+    for entry in listed {
+        let (file, script) = match entry {
+            Ok(file) if is_one_file => {
+                (file.clone(), suite.files.source(&file).and_then(|s| load_script(s, &suite.files)))
+            }
+            Ok(file) => match load_if_script(&file, &suite.files) {
+                Some(script) => (file, script),
+                None => continue,
+            },
+            Err(problem) => (problem.at.source.path.clone(), Err(problem)),
+        };
+        let below_root = file.strip_prefix(suite.root()).unwrap_or(&file);
+        let path = below_root.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+        let manifest = manifest.clone();
+        discovery.scripts.push(Found {
+            suite: Arc::clone(&suite),
+            file,
+            path,
+            manifest,
+            package_version,
+            script,
+        });
+    }
+    discovery.drop_copies();
+    if manifest.is_none() {
+        discovery.recognise(&options.shipped);
+    }
+    if !is_one_file {
+        discovery.arrange();
+    }
+    Ok(discovery)
+}
+
+fn open_target(
+    target: &Path,
+    options: &SuiteOptions,
+) -> Result<(Files, PathBuf, Option<FhirVersion>), Problem> {
+    let name = target.to_string_lossy();
+    if name.ends_with(".tgz") || name.ends_with(".tar.gz") || (name.contains('#') && !target.exists()) {
+        let (files, version) = open_package(target)?;
+        let root = files.root.clone();
+        return Ok((files, root, version));
+    }
+    let start = target
+        .canonicalize()
+        .map_err(|cause| Problem::with_file(target, format!("cannot open it: {cause}")))?;
+    let folder = if start.is_dir() { &start } else { start.parent().unwrap_or(&start) };
+    let is_root = |folder: &&Path| folder.join(MANIFEST_FILE).is_file() || folder.join("_reference").is_dir();
+    let root = folder.ancestors().find(is_root).unwrap_or(folder).to_owned();
+    Ok((Files { root, allowed: options.allow_read.clone(), archive: None }, start, None))
+}
+
+/// A manifest inside a suite is somebody else's file too, and may name no package outside the guard.
+fn open_manifest_package(package: &str, manifest: &Source, files: &Files) -> Result<Library, Problem> {
+    if package.contains('#') && !package.contains(['/', '\\']) {
+        return Library::open(Path::new(package));
+    }
+    let path = manifest.path.with_file_name(package);
+    if manifest.path.starts_with(&files.root) {
+        files.permit(&path).map_err(|message| Problem::with_file(&path, message))?;
+    }
+    Library::open(&path)
+}
+
+fn load_if_script(file: &Path, files: &Files) -> Option<Result<Script, Problem>> {
+    if file.file_name()?.to_string_lossy().contains(".fail.") {
+        return None;
+    }
+    match files.source(file) {
+        Ok(source) => is_script(&source, files).then(|| load_script(source, files)),
+        // With no text at all there is no telling, and a script must never be dropped in silence.
+        Err(problem) => (problem.at.source.text.is_empty() || is_script(&problem.at.source, files))
+            .then_some(Err(problem)),
+    }
+}
+
+fn is_script(source: &Arc<Source>, files: &Files) -> bool {
+    if !source.text.contains("TestScript") {
+        return false;
+    }
+    // A file that breaks before it says what it is counts if it looks like a script.
+    let looks_like_one = || {
+        let mut after_keys = source.text.split("resourceType").skip(1);
+        after_keys
+            .any(|after| after.trim_start_matches(['"', '\'', ':', ' ', '\t']).starts_with("TestScript"))
+            || source.text.contains("<TestScript")
+    };
+    match identity(source, files) {
+        Some(identity) => identity.resource_type == "TestScript",
+        None => looks_like_one() && !is_well_formed(source, files),
+    }
+}
+
+/// A package's index lists its scripts, and is neither a resource nor broken.
+fn is_well_formed(source: &Arc<Source>, files: &Files) -> bool {
+    match BodyKind::of(source) {
+        BodyKind::Json => assay_document::Json::parse(&source.text).is_ok(),
+        BodyKind::Yaml => crate::Body::from_source(source, files).is_ok(),
+        BodyKind::Xml | BodyKind::Text => false,
+    }
+}
+
+impl Discovery {
+    /// Guides publish each script in both JSON and XML.
+    fn drop_copies(&mut self) {
+        let mut first_formats = FxHashMap::default();
+        let before = self.scripts.len();
+        self.scripts.retain(|found| {
+            let Ok(script) = &found.script else { return true };
+            let is_anonymous = script.id.is_none() && script.url.is_none();
+            let stem = is_anonymous.then(|| found.file.with_extension(""));
+            let tests: Vec<_> =
+                script.tests.iter().map(|test| (test.name.clone(), test.actions.len())).collect();
+            let format = BodyKind::of(&script.source);
+            *first_formats
+                .entry((script.id.clone(), script.url.clone(), script.title.clone(), stem, tests))
+                .or_insert(format)
+                == format
+        });
+        let copies = before - self.scripts.len();
+        if copies > 0 {
+            self.notes.push(format!("Left out, as copies of other scripts in another format: {copies}"));
+        }
+    }
+
+    /// A shipped manifest applies to each folder in which it knows a script.
+    fn recognise(&mut self, shipped: &[Arc<Manifest>]) {
+        let mut by_folder: FxHashMap<PathBuf, &Arc<Manifest>> = FxHashMap::default();
+        for found in &self.scripts {
+            let manifest =
+                found.script.iter().find_map(|script| shipped.iter().find(|manifest| manifest.knows(script)));
+            if let (Some(manifest), Some(folder)) = (manifest, found.file.parent()) {
+                by_folder.entry(folder.to_owned()).or_insert(manifest);
+                let note = format!("Using the shipped manifest {}", manifest.name);
+                if !self.notes.contains(&note) {
+                    self.notes.push(note);
+                }
+            }
+        }
+        for found in &mut self.scripts {
+            found.manifest = found
+                .file
+                .parent()
+                .and_then(|folder| by_folder.get(folder))
+                .map(|&manifest| Arc::clone(manifest));
+        }
+    }
+
+    fn arrange(&mut self) {
+        let left_out =
+            self.scripts.extract_if(.., |found| found.manifest.as_ref().is_some_and(|m| m.leaves_out(found)));
+        self.adaptations.extend(left_out.map(|found| format!("the manifest leaves out {}", found.path)));
+        self.scripts.sort_by(|a, b| (!a.loads_data(), &a.path).cmp(&(!b.loads_data(), &b.path)));
+        let rank = |found: &Found| {
+            found.manifest.as_ref().and_then(|manifest| manifest.rank(found)).unwrap_or(usize::MAX)
+        };
+        if !self.scripts.is_sorted_by_key(rank) {
+            self.scripts.sort_by_cached_key(rank);
+            self.adaptations.push("the manifest sets the order of the scripts".into());
+        }
+    }
+}

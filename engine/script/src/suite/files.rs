@@ -1,0 +1,101 @@
+//! Every file that a suite reads comes through here, and so through the guard.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use walkdir::WalkDir;
+
+use crate::{BodyKind, Problem, Source, display_path};
+
+const MAX_FILE_BYTES: u64 = 512 * 1024 * 1024;
+
+pub(crate) struct Files {
+    pub root: PathBuf,
+    pub allowed: Vec<PathBuf>,
+    /// The files of a package, as if it were unpacked at the root.
+    pub archive: Option<BTreeMap<PathBuf, String>>,
+}
+
+impl Files {
+    pub fn exists(&self, path: &Path) -> bool {
+        match &self.archive {
+            Some(archive) => archive.contains_key(&without_dots(path)),
+            None => path.is_file(),
+        }
+    }
+
+    /// The real path, with its links followed, if the suite may read it.
+    pub fn permit(&self, path: &Path) -> Result<PathBuf, String> {
+        let real =
+            path.canonicalize().map_err(|cause| format!("cannot read {}: {cause}", display_path(path)))?;
+        if real.starts_with(&self.root) || self.allowed.iter().any(|allowed| real.starts_with(allowed)) {
+            return Ok(real);
+        }
+        Err(format!(
+            "{} lies outside the suite's root, {}; to let the suite read it, pass --allow-read {}",
+            display_path(&real),
+            display_path(&self.root),
+            display_path(real.parent().unwrap_or(&real)),
+        ))
+    }
+
+    pub fn bytes(&self, path: &Path) -> Result<(PathBuf, Vec<u8>), String> {
+        let cannot_read =
+            |cause: &dyn ToString| format!("cannot read {}: {}", display_path(path), cause.to_string());
+        if let Some(archive) = &self.archive {
+            let path = without_dots(path);
+            let text = archive.get(&path).ok_or_else(|| cannot_read(&"the package has no such file"))?;
+            return Ok((path, text.clone().into_bytes()));
+        }
+        let real = self.permit(path)?;
+        let metadata = real.metadata().map_err(|cause| cannot_read(&cause))?;
+        if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
+            return Err(cannot_read(&format!(
+                "it is not a plain file of at most {} MiB",
+                MAX_FILE_BYTES >> 20
+            )));
+        }
+        let bytes = fs::read(&real).map_err(|cause| cannot_read(&cause))?;
+        Ok((real, bytes))
+    }
+
+    pub fn source(&self, path: &Path) -> Result<Arc<Source>, Problem> {
+        let (_, bytes) = self.bytes(path).map_err(|message| Problem::with_file(path, message))?;
+        Source::decode(path, &bytes)
+    }
+
+    pub fn include(&self, path: &Path) -> Result<String, String> {
+        let (real, bytes) = self.bytes(path)?;
+        Source::decode(&real, &bytes).map(|source| source.text.clone()).map_err(|problem| problem.to_string())
+    }
+
+    /// The JSON, XML and YAML files under a folder, but for hidden ones, and what could not be listed.
+    pub fn list(&self, folder: &Path) -> Vec<Result<PathBuf, Problem>> {
+        let is_data = |path: &Path| BodyKind::by_extension(path).is_some();
+        if let Some(archive) = &self.archive {
+            return archive.keys().filter(|path| is_data(path)).cloned().map(Ok).collect();
+        }
+        let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
+        let visible = walk.filter_entry(|entry| {
+            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        });
+        let listed = visible.filter_map(|entry| match entry {
+            Ok(entry) => (is_data(entry.path()) && entry.path().is_file()).then(|| Ok(entry.into_path())),
+            Err(cause) => Some(Err(Problem::with_file(cause.path().unwrap_or(folder), cause.to_string()))),
+        });
+        listed.collect()
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => _ = plain.pop(),
+            other => plain.push(other),
+        }
+    }
+    plain
+}

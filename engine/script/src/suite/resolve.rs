@@ -1,0 +1,87 @@
+//! What a reference in a script names.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Files, ResourceKey, Suite};
+use crate::load::load_script;
+use crate::{Body, BodyKind, Place, Problem, Script, display_path};
+
+#[derive(Clone)]
+pub enum Resolved {
+    /// A fixture that names no resource.
+    Empty,
+    Local(Arc<Body>),
+    /// Nothing in the suite has this type and id, so the server should.
+    OnServer(ResourceKey),
+    Remote(String),
+}
+
+impl Suite {
+    pub fn resolve(&self, reference: &str, from: &Place) -> Result<Resolved, Problem> {
+        if let Some((path, files)) = self.locate(reference, from) {
+            let (real, bytes) = files.bytes(&path).map_err(|message| from.problem(message))?;
+            return Ok(Resolved::Local(Arc::new(Body::read(&real, bytes, files)?)));
+        }
+        match ResourceKey::parse(reference) {
+            Some(key) if BodyKind::by_extension(Path::new(reference)).is_none() => Ok(Resolved::OnServer(key)),
+            _ if is_web_address(reference) => Ok(Resolved::Remote(reference.to_owned())),
+            _ => Err(from.problem(format!(
+                "there is no file `{reference}` in the script's folder, or in any above it up to the suite's root, {}",
+                display_path(self.root())
+            ))),
+        }
+    }
+
+    /// The resource with this type and id, among the suite's and its packages'.
+    pub fn find(&self, key: &ResourceKey, from: &Place) -> Option<Result<Body, Problem>> {
+        let (path, files) = self.look_up(&key.to_string(), from)?;
+        Some(files.source(&path).and_then(|source| Body::from_source(&source, files)))
+    }
+
+    pub(crate) fn script(&self, reference: &str, from: &Place) -> Result<Script, Problem> {
+        let missing = || from.problem(format!("the suite has no script `{reference}`"));
+        let (path, files) = self.locate(reference, from).ok_or_else(missing)?;
+        load_script(files.source(&path)?, files)
+    }
+
+    fn locate(&self, reference: &str, from: &Place) -> Option<(PathBuf, &Files)> {
+        if is_web_address(reference) || reference.starts_with("urn:") {
+            return self.look_up(reference.split('|').next()?, from);
+        }
+        let file = reference.strip_prefix("file://").unwrap_or(reference).replace('\\', "/");
+        let own = |path| (path, &self.files);
+        let by_key = || {
+            let page = file.rsplit('/').next()?;
+            let (resource_type, id) = page.strip_suffix(".html").unwrap_or(&file).split_once('-').unzip();
+            let key = ResourceKey::parse(&file).filter(|_| !page.ends_with(".html"));
+            self.look_up(&key.or_else(|| ResourceKey::new(resource_type?, id?))?.to_string(), from)
+        };
+        let by_bare_name = || {
+            let names = ["", ".json", ".xml", ".yaml", ".yml"].map(|extension| format!("{file}{extension}"));
+            names.iter().find_map(|name| {
+                self.file(name, from).or_else(|| self.file(&format!("fixtures/{name}"), from))
+            })
+        };
+        let absolute =
+            || Some(PathBuf::from(&file)).filter(|path| path.is_absolute() && self.files.exists(path));
+        self.file(&file, from).map(own).or_else(by_key).or_else(|| by_bare_name().or_else(absolute).map(own))
+    }
+
+    /// Tries a path, rooted or not, from the script's folder and then from each folder up to the root.
+    fn file(&self, name: &str, from: &Place) -> Option<PathBuf> {
+        let folders =
+            from.source.path.ancestors().skip(1).take_while(|folder| folder.starts_with(self.root()));
+        folders.map(|folder| folder.join(name.trim_start_matches('/'))).find(|path| self.files.exists(path))
+    }
+
+    fn look_up(&self, name: &str, from: &Place) -> Option<(PathBuf, &Files)> {
+        let near = from.source.path.parent()?;
+        let (path, files) = self.libraries().find_map(|library| library.find(name, near, &self.files))?;
+        Some((path.to_owned(), files))
+    }
+}
+
+fn is_web_address(reference: &str) -> bool {
+    reference.starts_with("http://") || reference.starts_with("https://")
+}

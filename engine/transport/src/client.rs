@@ -1,0 +1,222 @@
+use std::error::Error;
+use std::future::pending;
+use std::io::Read;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use flate2::read::{MultiGzDecoder, ZlibDecoder};
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use hyper::header::{CONTENT_LENGTH, HeaderName, HeaderValue};
+use hyper::{Method, Uri};
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_util::client::legacy::connect::{Connect, HttpConnector};
+use hyper_util::client::legacy::{Client, ResponseFuture};
+use hyper_util::rt::TokioExecutor;
+use tokio::runtime::Runtime;
+
+use crate::{Headers, Interrupt, Request, Response};
+
+pub const MAX_RESPONSE_BYTES: usize = 512 * 1024 * 1024;
+
+/// A host that drops packets is as dead as one that refuses them, and should be reported as soon.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// An interrupted write gets this long to be answered, since its answer says what there is to undo.
+const WRITE_GRACE: Duration = Duration::from_secs(2);
+
+/// After this long, a server may have closed a kept connection.
+const IDLE: Duration = Duration::from_millis(1);
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// Nothing was sent.
+    #[error("{0}")]
+    Unsendable(String),
+    /// Nothing was sent.
+    #[error("cannot connect: {0}")]
+    Unreachable(String),
+    #[error("no answer came before the timeout of {0:?}")]
+    Timeout(Duration),
+    #[error("the answer broke off: {0}")]
+    Broken(String),
+    #[error("the answer is larger than the limit of {} MiB", MAX_RESPONSE_BYTES >> 20)]
+    TooLarge,
+    #[error("interrupted while waiting for the answer")]
+    Interrupted,
+}
+
+/// An HTTP/1.1 client that reuses connections, follows no redirect and repeats no request.
+pub struct HttpClient {
+    timeout: Duration,
+    idle_lanes: Mutex<Vec<Lane>>,
+}
+
+/// Connections, and a runtime that drives them on the calling thread: handing each request to
+/// another thread would cost more than the request.
+struct Lane {
+    plain: Client<HttpConnector, Full<Bytes>>,
+    secure: Option<Client<HttpsConnector<HttpConnector>, Full<Bytes>>>,
+    runtime: Runtime,
+    last_used: Instant,
+}
+
+impl HttpClient {
+    /// The timeout covers a whole exchange, to the last byte of its answer.
+    pub fn new(timeout: Duration) -> HttpClient {
+        HttpClient { timeout, idle_lanes: Mutex::default() }
+    }
+
+    pub fn send(&self, request: &Request, interrupt: Option<&Interrupt>) -> Result<Response, Failure> {
+        let request = to_wire(request)?;
+        let idle = self.idle_lanes().pop();
+        let mut lane = idle.map_or_else(Lane::new, Ok)?;
+        let answer = lane.exchange(request, self.timeout, interrupt);
+        self.idle_lanes().push(lane);
+        answer.and_then(decompress)
+    }
+
+    fn idle_lanes(&self) -> MutexGuard<'_, Vec<Lane>> {
+        self.idle_lanes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for HttpClient {
+    fn drop(&mut self) {
+        // A name lookup that hangs must not keep the process alive.
+        self.idle_lanes().drain(..).for_each(|lane| lane.runtime.shutdown_background());
+    }
+}
+
+impl Lane {
+    fn new() -> Result<Lane, Failure> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|cause| Failure::Unsendable(cause.to_string()))?;
+        Ok(Lane { plain: client(tcp_connector()), secure: None, runtime, last_used: Instant::now() })
+    }
+
+    fn exchange(
+        &mut self,
+        request: hyper::Request<Full<Bytes>>,
+        timeout: Duration,
+        interrupt: Option<&Interrupt>,
+    ) -> Result<Response, Failure> {
+        let grace = if request.method().is_safe() { Duration::ZERO } else { WRITE_GRACE };
+        let sending = if request.uri().scheme_str() == Some("https") {
+            // Loading the system's certificates is slow, so only an https address pays for it.
+            let secure = self.secure.take().map_or_else(secure_client, Ok)?;
+            self.secure.insert(secure).request(request)
+        } else {
+            self.plain.request(request)
+        };
+        let was_idle = self.last_used.elapsed() > IDLE;
+        let answer = self.runtime.block_on(async {
+            if was_idle {
+                // The runtime sleeps between requests. Let it see which connections were closed meanwhile.
+                tokio::task::yield_now().await;
+                tokio::task::yield_now().await;
+            }
+            let interrupted = async {
+                match interrupt {
+                    Some(interrupt) => interrupt.raised().await,
+                    None => pending().await,
+                }
+                tokio::time::sleep(grace).await;
+            };
+            tokio::select! {
+                biased;
+                answer = tokio::time::timeout(timeout, receive(sending)) => answer.unwrap_or(Err(Failure::Timeout(timeout))),
+                () = interrupted => Err(Failure::Interrupted),
+            }
+        });
+        self.last_used = Instant::now();
+        answer
+    }
+}
+
+fn tcp_connector() -> HttpConnector {
+    let mut connector = HttpConnector::new();
+    connector.set_nodelay(true);
+    connector.set_connect_timeout(Some(CONNECT_TIMEOUT));
+    connector.enforce_http(false);
+    connector
+}
+
+fn client<C: Connect + Clone>(connector: C) -> Client<C, Full<Bytes>> {
+    Client::builder(TokioExecutor::new()).http1_title_case_headers(true).build(connector)
+}
+
+fn secure_client() -> Result<Client<HttpsConnector<HttpConnector>, Full<Bytes>>, Failure> {
+    let roots = HttpsConnectorBuilder::new()
+        .with_provider_and_native_roots(rustls::crypto::aws_lc_rs::default_provider());
+    let roots = roots
+        .map_err(|cause| Failure::Unreachable(format!("cannot load the system's certificates: {cause}")))?;
+    Ok(client(roots.https_only().enable_http1().wrap_connector(tcp_connector())))
+}
+
+fn to_wire(request: &Request) -> Result<hyper::Request<Full<Bytes>>, Failure> {
+    let url = &request.url;
+    let unfit = |what: String| {
+        Failure::Unsendable(format!("the address `{url}` cannot be put on a request line: {what}"))
+    };
+    if let Some(character) = url.chars().find(|&c| !c.is_ascii_graphic() || c == '#') {
+        return Err(unfit(format!("it holds {character:?}")));
+    }
+    let mut wire = hyper::Request::new(Full::new(request.body.clone()));
+    *wire.uri_mut() = url.parse::<Uri>().map_err(|cause| unfit(cause.to_string()))?;
+    *wire.method_mut() = Method::from_bytes(request.method.as_bytes())
+        .map_err(|_| Failure::Unsendable(format!("`{}` is not an HTTP method", request.method)))?;
+    for (name, value) in request.headers.iter() {
+        let bad = |what| Failure::Unsendable(format!("the header {name:?} cannot be sent: {what}"));
+        let wire_name = HeaderName::try_from(name).map_err(|_| bad("that is not a header's name"))?;
+        let value = HeaderValue::try_from(value)
+            .map_err(|_| bad("its value holds a line break or control character"))?;
+        wire.headers_mut().try_append(wire_name, value).map_err(|_| bad("there are too many"))?;
+    }
+    if request.body.is_empty() && matches!(request.method.as_str(), "POST" | "PUT" | "PATCH") {
+        wire.headers_mut().entry(CONTENT_LENGTH).or_insert(HeaderValue::from(0));
+    }
+    Ok(wire)
+}
+
+async fn receive(sending: ResponseFuture) -> Result<Response, Failure> {
+    let response = sending.await.map_err(|error| match error.is_connect() {
+        true => Failure::Unreachable(root_cause(&error)),
+        false => Failure::Broken(root_cause(&error)),
+    })?;
+    let (head, body) = response.into_parts();
+    let body = Limited::new(body, MAX_RESPONSE_BYTES).collect().await.map_err(|error| {
+        if error.is::<LengthLimitError>() { Failure::TooLarge } else { Failure::Broken(root_cause(&*error)) }
+    })?;
+    let headers =
+        head.headers.iter().map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes())));
+    Ok(Response {
+        status: head.status.as_u16(),
+        headers: headers.collect::<Headers>(),
+        body: body.to_bytes(),
+    })
+}
+
+fn root_cause(error: &(dyn Error + 'static)) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+/// The client asks for no compression, but a script may.
+fn decompress(mut response: Response) -> Result<Response, Failure> {
+    let encoding = response.headers.get("content-encoding").filter(|_| !response.body.is_empty());
+    let compressed = &response.body[..];
+    let decoder: Box<dyn Read> = match encoding.map(|name| name.to_ascii_lowercase()).as_deref() {
+        Some("gzip" | "x-gzip") => Box::new(MultiGzDecoder::new(compressed)),
+        Some("deflate") => Box::new(ZlibDecoder::new(compressed)),
+        _ => return Ok(response),
+    };
+    let mut body = Vec::new();
+    let read = decoder.take(MAX_RESPONSE_BYTES as u64 + 1).read_to_end(&mut body);
+    if read.map_err(|cause| Failure::Broken(format!("its compression is damaged: {cause}")))?
+        > MAX_RESPONSE_BYTES
+    {
+        return Err(Failure::TooLarge);
+    }
+    response.body = body.into();
+    Ok(response)
+}
