@@ -284,13 +284,7 @@ impl<'c> Checker<'c> {
             "defineVariable" => {
                 self.define(call.arguments[0].as_string_literal(), arguments.get(1).unwrap_or(&input))
             }
-            // An element as the condition asks whether it exists, which published expressions rely on.
-            "iif"
-                if !arguments[0]
-                    .may(|kind| matches!(kind, Kind::Element(_) | Kind::System(SystemType::Boolean))) =>
-            {
-                self.error(format!("the condition of iif() must be a boolean, not {}", arguments[0]));
-            }
+            "iif" => self.condition(&call.arguments[0], &arguments[0]),
             _ => {}
         }
         match function.gives {
@@ -302,6 +296,17 @@ impl<'c> Checker<'c> {
             Gives::Arguments(first) => Shape::union(&arguments[first..]),
             Gives::Unordered => Shape { kinds: Vec::new(), is_unordered: true },
             Gives::Unknown => Shape::default(),
+        }
+    }
+
+    /// Any single item counts as true, which is of use for an element but never for a literal.
+    fn condition(&mut self, condition: &Chain, shape: &Shape) {
+        if !shape.may(|kind| kind.value() == Some(SystemType::Boolean)) {
+            let message = format!("the condition of iif() must be a boolean, not {shape}");
+            match &condition.steps[..] {
+                [Step { action: Action::Literal(_), .. }] => drop(self.error(message)),
+                _ => self.warn(message),
+            }
         }
     }
 

@@ -38,7 +38,7 @@ pub(crate) fn calculate(
             return Ok(Some(moment.plus(duration)?.into()));
         }
         (Subtract, Item::Temporal(moment), Item::Quantity(duration)) => {
-            return Ok(Some(moment.plus(&duration.with_value(decimal::negate(duration.value())))?.into()));
+            return Ok(Some(moment.plus(&duration.negated())?.into()));
         }
         _ => {}
     }
@@ -51,11 +51,10 @@ pub(crate) fn calculate(
             Div => x.checked_div(y).map(|quotient| quotient.trunc().normalize()),
             _ => x.checked_rem(y),
         };
-        return Ok(result.and_then(|result| match (operator, &a, &b) {
-            (Div, Item::Decimal(_), _) | (Div, _, Item::Decimal(_)) => result.to_i64().map(Item::whole),
-            (Divide, ..) => Some(result.into()),
-            _ => in_type_of(result, &a, &b),
-        }));
+        return Ok(match operator {
+            Divide => result.map(Item::from),
+            _ => result.and_then(|result| in_type_of(result, &a, &b)),
+        });
     }
     match a.to_quantity().zip(b.to_quantity()) {
         Some((a, b)) if !matches!(operator, Div | Mod) => Ok(on_quantities(operator, &a, &b).map(Item::from)),
@@ -80,11 +79,7 @@ fn on_quantities(operator: Operator, left: &Quantity, right: &Quantity) -> Optio
     match operator {
         Operator::Multiply => left.times(right),
         Operator::Divide => left.divided_by(right),
-        _ => {
-            let (left, right, finer) = left.aligned(right)?;
-            let result =
-                if operator == Operator::Add { left.checked_add(right) } else { left.checked_sub(right) };
-            Some(finer.with_value(result?))
-        }
+        Operator::Add => left.plus(right),
+        _ => left.plus(&right.negated()),
     }
 }

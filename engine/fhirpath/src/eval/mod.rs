@@ -15,7 +15,7 @@ pub(crate) use set::ItemSet;
 
 use crate::error::{Outcome, fail};
 use crate::functions::Call;
-use crate::item::{Item, Items, copied, maybe, one};
+use crate::item::{Item, Items, copied, maybe};
 use crate::model::{Member, TypeName};
 use crate::syntax::{Action, Chain, Step, TypeOperator};
 use crate::value::Temporal;
@@ -95,25 +95,67 @@ pub(crate) fn truth(items: &[Item<'_>], what: impl FnOnce() -> String) -> Outcom
     })
 }
 
+fn select_root<'a>(type_name: &TypeName, member: &Member, input: &[Item<'a>], output: &mut Items<'a>) {
+    for item in input {
+        if type_name.includes(item) {
+            output.push(item.clone());
+        } else {
+            member.select(item, output);
+        }
+    }
+}
+
 impl<'a> Evaluator<'_, 'a> {
     #[inline]
     pub fn run(&self, chain: &'a Chain, scope: &Scope<'_, 'a>) -> Outcome<Items<'a>> {
         self.run_steps(&chain.steps, scope)
     }
 
+    #[inline]
     pub fn run_steps(&self, steps: &'a [Step], scope: &Scope<'_, 'a>) -> Outcome<Items<'a>> {
+        let mut result = Items::new();
+        self.run_into(steps, scope, &mut result)?;
+        Ok(result)
+    }
+
+    /// Steps write in turn to `result` and to a spare collection, so that none is ever moved.
+    fn run_into(&self, steps: &'a [Step], scope: &Scope<'_, 'a>, result: &mut Items<'a>) -> Outcome<()> {
         let outer_variables = self.defined.borrow().len();
-        let mut current = Items::new();
+        let mut spare = Items::new();
+        let (mut output, mut previous) = match steps.len() {
+            0 => {
+                *result = copied(scope.this);
+                return Ok(());
+            }
+            count if count % 2 == 1 => (result, &mut spare),
+            _ => (&mut spare, result),
+        };
         for (position, step) in steps.iter().enumerate() {
             if step.action.is_operator() {
                 self.forget_variables(outer_variables);
             }
-            let input = if position == 0 { scope.this } else { &current };
-            current = self.apply(&step.action, input, scope).map_err(|error| error.at(step.offset))?;
-            self.charge_for(&current, &step.action).map_err(|error| error.at(step.offset))?;
+            let input = if position == 0 { scope.this } else { &previous[..] };
+            output.clear();
+            self.apply(&step.action, input, scope, output)
+                .and_then(|()| self.charge_for(output, &step.action))
+                .map_err(|error| error.at(step.offset))?;
+            std::mem::swap(&mut output, &mut previous);
         }
         self.forget_variables(outer_variables);
-        Ok(current)
+        Ok(())
+    }
+
+    /// The value of a chain as a condition; `what` names it in the error.
+    #[inline]
+    pub fn test(
+        &self,
+        chain: &'a Chain,
+        scope: &Scope<'_, 'a>,
+        what: impl FnOnce() -> String,
+    ) -> Outcome<Option<bool>> {
+        let mut result = Items::new();
+        self.run_into(&chain.steps, scope, &mut result)?;
+        truth(&result, what)
     }
 
     #[inline]
@@ -124,33 +166,41 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     #[inline]
-    fn apply(&self, action: &'a Action, input: &[Item<'a>], scope: &Scope<'_, 'a>) -> Outcome<Items<'a>> {
+    fn apply(
+        &self,
+        action: &'a Action,
+        input: &[Item<'a>],
+        scope: &Scope<'_, 'a>,
+        output: &mut Items<'a>,
+    ) -> Outcome<()> {
         match action {
-            Action::Member(member) => self.navigate(member, input),
-            Action::Call(invocation) => {
-                (invocation.function.run)(&Call { evaluator: self, scope, input, invocation })
+            Action::Member(member) => {
+                for item in input {
+                    member.select(item, output);
+                    self.afford_items(output.len())?;
+                }
             }
-            Action::Binary(operator, operand) => self.binary(*operator, input, operand, scope),
-            Action::Literal(item) => Ok(one(item.borrowed())),
-            Action::This => Ok(copied(scope.this)),
-            Action::Type(operator, name) => self.test_type(*operator, name, input),
-            Action::Root(root) => self.root(&root.0, &root.1, input),
-            Action::Empty => Ok(Items::new()),
-            Action::Index => match scope.index {
-                Some(index) => Ok(one(Item::count(index))),
-                None => fail!("{}", variables::NO_INDEX),
-            },
-            Action::Total => match scope.total {
-                Some(total) => Ok(copied(total)),
-                None => fail!("{}", variables::NO_TOTAL),
-            },
-            Action::Variable(variable) => self.variable(variable),
-            Action::Subscript(index) => self.subscript(input, index, scope),
-            Action::HostCall(name, arguments) => self.call_host(name, input, arguments, scope),
-            Action::Sign { negative } => arithmetic::sign(*negative, input),
-            Action::Union(operands) => self.union(input, operands, scope),
-            Action::Hoisted(slot, chain) => self.hoisted(*slot, chain, scope).map(copied),
+            Action::Call(invocation) => {
+                *output = (invocation.function.run)(&Call { evaluator: self, scope, input, invocation })?;
+            }
+            Action::Binary(operator, operand) => self.binary(*operator, input, operand, scope, output)?,
+            Action::Literal(item) => output.push(item.borrowed()),
+            Action::This => scope.this.iter().for_each(|item| output.push(item.clone())),
+            Action::Type(operator, name) => self.test_type(*operator, name, input, output)?,
+            Action::Root(root) => select_root(&root.0, &root.1, input, output),
+            Action::Empty => {}
+            Action::Index => {
+                output.push(Item::count(scope.index.ok_or_else(|| variables::NO_INDEX.to_owned())?))
+            }
+            Action::Total => *output = copied(scope.total.ok_or_else(|| variables::NO_TOTAL.to_owned())?),
+            Action::Variable(variable) => *output = self.variable(variable)?,
+            Action::Subscript(index) => *output = self.subscript(input, index, scope)?,
+            Action::HostCall(name, arguments) => *output = self.call_host(name, input, arguments, scope)?,
+            Action::Sign { negative } => *output = arithmetic::sign(*negative, input)?,
+            Action::Union(operands) => *output = self.union(input, operands, scope)?,
+            Action::Hoisted(slot, chain) => *output = copied(self.hoisted(*slot, chain, scope)?),
         }
+        Ok(())
     }
 
     #[inline]
@@ -189,45 +239,31 @@ impl<'a> Evaluator<'_, 'a> {
         Ok(())
     }
 
-    #[inline]
-    fn navigate(&self, member: &Member, input: &[Item<'a>]) -> Outcome<Items<'a>> {
-        let mut found = Items::new();
-        for item in input {
-            member.select(item, &mut found);
-            self.afford_items(found.len())?;
+    fn test_type(
+        &self,
+        operator: TypeOperator,
+        name: &TypeName,
+        input: &[Item<'a>],
+        output: &mut Items<'a>,
+    ) -> Outcome<()> {
+        // Data may hold a resource type that the model lacks.
+        if !name.is_known() && !input.iter().any(|item| name.includes(item)) {
+            fail!("there is no type `{name}`");
         }
-        Ok(found)
-    }
-
-    fn root(&self, type_name: &TypeName, member: &Member, input: &[Item<'a>]) -> Outcome<Items<'a>> {
-        let mut found = Items::new();
-        for item in input {
-            if type_name.includes(item) {
-                found.push(item.clone());
-            } else {
-                member.select(item, &mut found);
-            }
-        }
-        Ok(found)
-    }
-
-    fn test_type(&self, operator: TypeOperator, name: &TypeName, input: &[Item<'a>]) -> Outcome<Items<'a>> {
-        let result = match operator {
+        match operator {
             TypeOperator::Is => {
-                maybe(single(input, || "the input of `is`".into())?.map(|item| name.includes(item)))
+                if let Some(item) = single(input, || "the input of `is`".into())? {
+                    output.push(name.includes(item).into());
+                }
             }
             TypeOperator::As
                 if input.len() > 1 && self.version != FhirVersion::Stu3 && !self.host.casts_collections() =>
             {
                 fail!("the input of `as` must be a single item, but there are {}; use ofType()", input.len())
             }
-            _ => input.iter().filter(|item| name.accepts(item)).cloned().collect(),
-        };
-        // Data may hold a resource type that the model lacks, and then the name has just been seen.
-        if !name.is_known() && !input.iter().any(|item| name.includes(item)) {
-            fail!("there is no type `{name}`");
+            _ => output.extend(input.iter().filter(|item| name.accepts(item)).cloned()),
         }
-        Ok(result)
+        Ok(())
     }
 
     fn subscript(&self, input: &[Item<'a>], index: &'a Chain, scope: &Scope<'_, 'a>) -> Outcome<Items<'a>> {

@@ -20,32 +20,39 @@ impl<'a> Evaluator<'_, 'a> {
         left: &[Item<'a>],
         right: &'a Chain,
         scope: &Scope<'_, 'a>,
-    ) -> Outcome<Items<'a>> {
+        output: &mut Items<'a>,
+    ) -> Outcome<()> {
         use Operator::*;
-        let evaluated;
-        let right = match (operator, &right.steps[..]) {
-            (And | Or | Xor | Implies, _) => return self.logic(operator, left, right, scope).map(maybe),
+        let holds = match (operator, &right.steps[..]) {
+            (And | Or | Xor | Implies, _) => self.logic(operator, left, right, scope)?,
             (In, [Step { action: Action::Hoisted(slot, chain), .. }]) => {
                 let items = self.hoisted(*slot, chain, scope)?;
                 let index = self.hoisted[*slot].index.get_or_init(|| ItemSet::of(items));
-                return Ok(maybe(single(left, operand_of(operator))?.map(|item| index.contains(item))));
+                single(left, operand_of(operator))?.map(|item| index.contains(item))
             }
-            (_, [Step { action: Action::Literal(item), .. }]) => std::slice::from_ref(item),
-            _ => {
-                evaluated = self.run(right, scope)?;
-                &evaluated[..]
+            (_, steps) => {
+                let mut evaluated = Items::new();
+                let right = if let [Step { action: Action::Literal(item), .. }] = steps {
+                    std::slice::from_ref(item)
+                } else {
+                    self.run_into(steps, scope, &mut evaluated)?;
+                    &evaluated[..]
+                };
+                match operator {
+                    Equal => collections_equal(left, right),
+                    NotEqual => collections_equal(left, right).map(|equal| !equal),
+                    Equivalent => Some(collections_equivalent(left, right, self)?),
+                    NotEquivalent => Some(!collections_equivalent(left, right, self)?),
+                    In => membership(operator, left, right)?,
+                    Contains => membership(operator, right, left)?,
+                    _ => return on_single_items(operator, left, right).map(|result| *output = result),
+                }
             }
         };
-        let holds = match operator {
-            Equal => collections_equal(left, right),
-            NotEqual => collections_equal(left, right).map(|equal| !equal),
-            Equivalent => Some(collections_equivalent(left, right, self)?),
-            NotEquivalent => Some(!collections_equivalent(left, right, self)?),
-            In => membership(operator, left, right)?,
-            Contains => membership(operator, right, left)?,
-            _ => return on_single_items(operator, left, right),
-        };
-        Ok(maybe(holds))
+        if let Some(holds) = holds {
+            output.push(holds.into());
+        }
+        Ok(())
     }
 
     /// Three-valued logic. The right operand is not evaluated when the left one decides.
@@ -64,7 +71,7 @@ impl<'a> Evaluator<'_, 'a> {
         if left.is_some() && left == decisive {
             return Ok(left);
         }
-        let right = truth(&self.run(right, scope)?, operand_of(operator))?;
+        let right = self.test(right, scope, operand_of(operator))?;
         Ok(match decisive {
             None => left.zip(right).map(|(left, right)| left != right),
             Some(_) if right == decisive => right,

@@ -66,37 +66,38 @@ enum Key {
 }
 
 fn sort<'a>(call: &Call<'_, 'a>) -> Outcome<Items<'a>> {
-    let mut order: Vec<usize> = (0..call.input.len()).collect();
-    // Stable sorts, from the last key to the first.
-    for position in (0..call.arguments().len().max(1)).rev() {
-        let (keys, descending) = keys(call, position)?;
-        order.sort_by(|&left, &right| match (&keys[left], &keys[right]) {
-            (Some(left), Some(right)) if descending => right.cmp(left),
-            // An empty key comes first in either direction.
-            (left, right) => left.cmp(right),
-        });
+    let mut order: Vec<(usize, Option<Key>)> = (0..call.input.len()).map(|index| (index, None)).collect();
+    // Each key is evaluated only within the runs of items that the keys before it left tied.
+    let mut ties = Vec::from_iter(std::iter::once(0..order.len()));
+    for position in 0..call.arguments().len().max(1) {
+        for tie in std::mem::take(&mut ties) {
+            sort_by_key(call, position, &mut order[tie.clone()])?;
+            let mut start = tie.start;
+            for run in order[tie].chunk_by(|left, right| left.1 == right.1) {
+                ties.extend((run.len() > 1).then_some(start..start + run.len()));
+                start += run.len();
+            }
+        }
     }
-    Ok(order.into_iter().map(|index| call.input[index].clone()).collect())
+    Ok(order.into_iter().map(|(index, _)| call.input[index].clone()).collect())
 }
 
-/// One key for each item, and whether they are to descend.
-fn keys(call: &Call<'_, '_>, position: usize) -> Outcome<(Vec<Option<Key>>, bool)> {
-    let (steps, descending) = sort_key(call.arguments().get(position).map_or(&[], |key| &key.steps));
+/// Fills in one key beside each of some indexes of the input, and sorts them by it.
+fn sort_by_key(call: &Call<'_, '_>, position: usize, order: &mut [(usize, Option<Key>)]) -> Outcome<()> {
+    let (steps, negated) = sort_key(call.arguments().get(position).map_or(&[], |key| &key.steps));
     let mut first: Option<Item> = None;
-    let mut keys = Vec::with_capacity(call.input.len());
-    for (index, item) in call.input.iter().enumerate() {
-        let value = match steps {
-            [] => maybe(Some(item.clone())),
-            _ => call.evaluator.run_steps(steps, &call.scope_of(item, index))?,
-        };
-        keys.push(
-            match single(&value, || "a key of sort()".into())?.filter(|value| value.operand().is_some()) {
-                Some(value) => Some(key(value, first.get_or_insert_with(|| value.clone()))?),
-                None => None,
-            },
-        );
+    for (index, slot) in order.iter_mut() {
+        let value = call.evaluator.run_steps(steps, &call.scope_of(&call.input[*index], *index))?;
+        let value = single(&value, || "a key of sort()".into())?.filter(|value| value.operand().is_some());
+        *slot = value.map(|value| key(value, first.get_or_insert_with(|| value.clone()))).transpose()?;
     }
-    Ok((keys, descending))
+    let descending = call.invocation.descending.contains(&position);
+    order.sort_by(|(_, left), (_, right)| {
+        // An empty key is the least, and negating it changes nothing.
+        let order = left.cmp(right);
+        if descending != (negated && left.is_some() && right.is_some()) { order.reverse() } else { order }
+    });
+    Ok(())
 }
 
 fn key(value: &Item<'_>, first: &Item<'_>) -> Outcome<Key> {

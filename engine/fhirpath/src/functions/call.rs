@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rust_decimal::Decimal;
 
 use crate::error::{Outcome, fail};
-use crate::eval::{Evaluator, Scope, single, truth};
+use crate::eval::{Evaluator, Scope, single};
 use crate::item::{Item, Items};
 use crate::syntax::{Chain, Invocation};
 
@@ -62,7 +62,9 @@ impl<'c, 'a> Call<'c, 'a> {
     /// Whether the first argument is true for the input's item at `index`.
     #[inline]
     pub fn holds(&self, index: usize) -> Outcome<bool> {
-        Ok(truth(&self.project(0, index)?, || format!("the condition of {}()", self.name()))? == Some(true))
+        let scope = self.scope_of(&self.input[index], index);
+        let what = || format!("the condition of {}()", self.name());
+        Ok(self.evaluator.test(&self.arguments()[0], &scope, what)? == Some(true))
     }
 
     fn describe_input(&self) -> String {

@@ -17,13 +17,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
     on_number("floor", (0, 0), Gives::Unknown, |call| map_value(call, |value| value.floor(), whole)),
     on_number("truncate", (0, 0), Gives::Unknown, |call| map_value(call, |value| value.trunc(), whole)),
     on_number("round", (0, 1), Gives::Unknown, round),
-    on_number("exp", (0, 0), DECIMAL, |call| inexact(call, exp)),
+    on_number("exp", (0, 0), DECIMAL, |call| inexact(call, |value| value.checked_exp())),
     on_number("ln", (0, 0), DECIMAL, |call| inexact(call, |value| value.checked_ln())),
     on_number("sqrt", (0, 0), DECIMAL, |call| inexact(call, |value| value.sqrt())),
-    on_number("log", (1, 1), DECIMAL, |call| {
-        let base = or_empty!(call.number_argument(0)?);
-        inexact(call, |value| value.checked_ln()?.checked_div(base.as_decimal()?.checked_ln()?))
-    }),
+    on_number("log", (1, 1), DECIMAL, log),
     on_number("power", (1, 1), Gives::Unknown, power),
 ];
 
@@ -58,8 +55,13 @@ fn inexact<'a>(call: &Call<'_, 'a>, compute: impl Fn(Decimal) -> Option<Decimal>
     Ok(maybe(call.number()?.and_then(compute).map(decimal::settle)))
 }
 
-fn exp(value: Decimal) -> Option<Decimal> {
-    value.checked_exp()
+fn log<'a>(call: &Call<'_, 'a>) -> Outcome<Items<'a>> {
+    let (value, base) = (or_empty!(call.number()?), or_empty!(call.number_argument(0)?));
+    let Some((value, base)) = value.checked_ln().zip(base.as_decimal().and_then(|base| base.checked_ln()))
+    else {
+        fail!("the input and the base of log() must be above zero");
+    };
+    Ok(maybe(value.checked_div(base).map(decimal::settle)))
 }
 
 fn power<'a>(call: &Call<'_, 'a>) -> Outcome<Items<'a>> {
@@ -68,7 +70,7 @@ fn power<'a>(call: &Call<'_, 'a>) -> Outcome<Items<'a>> {
     if !power.is_integer() {
         return inexact(call, |base| match base.is_zero() {
             true => power.is_sign_positive().then_some(base),
-            false => exp(base.checked_ln()?.checked_mul(power)?),
+            false => base.checked_ln()?.checked_mul(power)?.checked_exp(),
         });
     }
     let result = or_empty!(power.to_i64().and_then(|power| base.checked_powi(power)));

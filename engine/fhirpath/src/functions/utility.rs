@@ -110,6 +110,6 @@ fn component<'a>(call: &Call<'_, 'a>, component: Precision) -> Outcome<Items<'a>
 fn part<'a>(call: &Call<'_, 'a>, extract: impl Fn(Temporal) -> Option<Item<'a>>) -> Outcome<Items<'a>> {
     match or_empty!(call.operand()?) {
         Item::Temporal(value) => Ok(maybe(extract(value))),
-        _ => call.wrong_input("a date or a time"),
+        _ => Ok(Items::new()),
     }
 }

@@ -67,6 +67,8 @@ pub(crate) struct Invocation {
     pub arguments: Vec<Chain>,
     /// Set for the functions that take a regular expression.
     pub pattern: Option<Pattern>,
+    /// The positions of the keys of `sort()` that are marked `desc`.
+    pub descending: Vec<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -146,7 +148,7 @@ impl Chain {
     }
 }
 
-/// A key of `sort()` without the sign around it, and whether that sign asks for descending order.
+/// A key of `sort()` without the sign around it, and whether that sign reverses the order.
 pub(crate) fn sort_key(steps: &[Step]) -> (&[Step], bool) {
     match steps {
         [key @ .., Step { action: Action::Sign { negative }, .. }] => (key, *negative),

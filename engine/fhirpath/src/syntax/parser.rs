@@ -259,34 +259,33 @@ impl<'s> Parser<'s> {
             "is" => TypeOperator::Is,
             "as" => TypeOperator::As,
             "ofType" => TypeOperator::OfType,
-            _ => {
-                let arguments = self.arguments(name == "sort")?;
-                return self.call(&name, arguments, offset);
-            }
+            _ => return self.call(&name, offset),
         };
         let type_name = self.type_name()?;
         self.expect(")")?;
         Ok(Action::Type(operator, type_name))
     }
 
-    fn arguments(&mut self, are_sort_keys: bool) -> Parsed<Vec<Chain>> {
-        let mut arguments = Vec::new();
+    /// The arguments, and the positions of the sort keys among them that are marked `desc`.
+    fn arguments(&mut self, are_sort_keys: bool) -> Parsed<(Vec<Chain>, Vec<usize>)> {
+        let (mut arguments, mut descending) = (Vec::new(), Vec::new());
         while !self.eat(")")? {
             if !arguments.is_empty() && !self.eat(",")? {
                 return Err(self.unexpected("`,` or `)`"));
             }
-            let mut argument = self.expression(0)?;
-            if are_sort_keys && let Token::Word(direction @ ("asc" | "desc")) = self.token {
-                let action = Action::Sign { negative: direction == "desc" };
-                argument.steps.push(Step { action, offset: self.offset });
-                self.advance()?;
+            arguments.push(self.expression(0)?);
+            if are_sort_keys
+                && matches!(self.token, Token::Word("asc" | "desc"))
+                && self.advance()? == Token::Word("desc")
+            {
+                descending.push(arguments.len() - 1);
             }
-            arguments.push(argument);
         }
-        Ok(arguments)
+        Ok((arguments, descending))
     }
 
-    fn call(&self, name: &str, arguments: Vec<Chain>, offset: usize) -> Parsed<Action> {
+    fn call(&mut self, name: &str, offset: usize) -> Parsed<Action> {
+        let (arguments, descending) = self.arguments(name == "sort")?;
         let check_arity = |(min, max): (usize, usize)| {
             let given = arguments.len();
             let wanted = match (min, max) {
@@ -304,7 +303,7 @@ impl<'s> Parser<'s> {
             let pattern = Pattern::of_call(function, &arguments).transpose();
             let pattern =
                 pattern.map_err(|message| CompileError::new(message, arguments[0].steps[0].offset))?;
-            return Ok(Action::Call(Box::new(Invocation { function, arguments, pattern })));
+            return Ok(Action::Call(Box::new(Invocation { function, arguments, pattern, descending })));
         }
         if let Some(function) = self.host_functions.iter().find(|function| function.name == name) {
             check_arity((function.min_arguments, function.max_arguments))?;

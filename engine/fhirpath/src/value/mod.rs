@@ -4,6 +4,7 @@ pub(crate) mod decimal;
 mod quantity;
 mod temporal;
 mod temporal_math;
+mod unit;
 
 pub(crate) use quantity::CalendarUnit;
 pub use quantity::Quantity;

@@ -1,15 +1,13 @@
 //! Quantities in UCUM or calendar units: <https://hl7.org/fhirpath/N1/#quantity>.
 
-use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::fmt;
-use std::rc::Rc;
 
 use octofhir_ucum::{CanonicalUnit, Number};
 use rust_decimal::Decimal;
-use rustc_hash::FxHashMap;
 
 use super::decimal;
+use super::unit::{self, canonical};
 
 /// From the coarsest to the finest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,25 +70,6 @@ pub struct Quantity {
     keyword: Option<CalendarUnit>,
     /// FHIR maps an element's `a` and `mo` to calendar units, so they compare with both kinds.
     from_element: bool,
-}
-
-/// Parsing a unit costs far more than comparing two values, and data uses few units.
-fn canonical(unit: &str) -> Option<Rc<CanonicalUnit>> {
-    const CAPACITY: usize = 1024;
-    thread_local! {
-        static UNITS: RefCell<FxHashMap<Box<str>, Option<Rc<CanonicalUnit>>>> = RefCell::default();
-    }
-    UNITS.with_borrow_mut(|units| {
-        if let Some(known) = units.get(unit) {
-            return known.clone();
-        }
-        if units.len() >= CAPACITY {
-            units.clear();
-        }
-        let found = octofhir_ucum::get_canonical_units(unit).ok().map(Rc::new);
-        units.insert(unit.into(), found.clone());
-        found
-    })
 }
 
 /// UCUM's factors span more powers of ten than a decimal does, so they are applied in its own type.
@@ -171,15 +150,17 @@ impl Quantity {
         to_decimal(to_base(self.value, &from)?.checked_sub(to.offset)?.checked_div(to.factor)?)
     }
 
-    /// An explicit conversion, which may cross between calendar and UCUM years and months.
+    /// An explicit conversion. It is done in this quantity's own system of units, so it can cross
+    /// between calendar and UCUM years and months.
     pub(crate) fn converted_to(&self, unit: &str) -> Option<Self> {
         let target = Self::new(Decimal::ONE, unit);
-        let value = self.value_in(&target).or_else(|| self.in_ucum().value_in(&target.in_ucum()))?;
-        Some(target.with_value(value))
+        Some(target.with_value(self.value_in(&target.in_system_of(self))?))
     }
 
-    fn in_ucum(&self) -> Self {
-        Self::new(self.value, self.ucum())
+    /// The same value with the unit's twin among the calendar units or in UCUM, as `other` has it.
+    fn in_system_of(&self, other: &Self) -> Self {
+        let twin = CALENDAR.iter().find(|entry| other.keyword.is_some() && entry.2 == self.ucum());
+        Self::new(self.value, twin.map_or(self.ucum(), |entry| entry.1))
     }
 
     fn is_finer_than(&self, other: &Self) -> bool {
@@ -190,7 +171,7 @@ impl Quantity {
     }
 
     /// Both values in the finer of the two units, and the quantity that has that unit.
-    pub(crate) fn aligned<'q>(&'q self, other: &'q Self) -> Option<(Decimal, Decimal, &'q Self)> {
+    fn aligned<'q>(&'q self, other: &'q Self) -> Option<(Decimal, Decimal, &'q Self)> {
         let finer = if other.is_finer_than(self) { other } else { self };
         Some((self.value_in(finer)?, other.value_in(finer)?, finer))
     }
@@ -201,11 +182,8 @@ impl Quantity {
 
     /// Equal in the coarser unit, at the lesser precision. Here `1 year` is `1 'a'`.
     pub(crate) fn is_equivalent(&self, other: &Self) -> bool {
-        let (left, right) = (self.in_ucum(), other.in_ucum());
-        let coarser = if left.is_finer_than(&right) { &right } else { &left };
-        left.value_in(coarser)
-            .zip(right.value_in(coarser))
-            .is_some_and(|(left, right)| decimal::equivalent(left, right))
+        let (finer, coarser) = if self.is_finer_than(other) { (self, other) } else { (other, self) };
+        finer.converted_to(&coarser.unit).is_some_and(|finer| decimal::equivalent(finer.value, coarser.value))
     }
 
     /// The magnitude in base units, which equal quantities share.
@@ -216,40 +194,46 @@ impl Quantity {
         }
     }
 
-    pub(crate) fn times(&self, other: &Self) -> Option<Self> {
-        let value = self.value.checked_mul(other.value)?;
-        match (self.ucum(), other.ucum()) {
-            (_, "1") => Some(self.with_value(value)),
-            ("1", _) => Some(other.with_value(value)),
-            _ => self.combined(value, '.', other),
+    /// The sum in the finer unit, which is a calendar unit if either is.
+    pub(crate) fn plus(&self, other: &Self) -> Option<Self> {
+        // Years and months have no exact length in another unit.
+        let is_inexact = (self.has_calendar_length() || other.has_calendar_length())
+            && self.calendar_unit() != other.calendar_unit();
+        if is_inexact || self.has_offset_with(other) {
+            return None;
         }
+        let (left, right, finer) = self.aligned(other)?;
+        let sum = finer.with_value(left.checked_add(right)?);
+        Some(match (finer.keyword, self.keyword.or(other.keyword), finer.calendar_unit()) {
+            (None, Some(_), Some(unit)) => Self::new(sum.value, &format!("{}s", CALENDAR[unit as usize].1)),
+            _ => sum,
+        })
+    }
+
+    pub(crate) fn negated(&self) -> Self {
+        self.with_value(decimal::negate(self.value))
+    }
+
+    pub(crate) fn times(&self, other: &Self) -> Option<Self> {
+        let (left, right) = if self.unit() == "1" { (other, self) } else { (self, other) };
+        left.combined(self.value.checked_mul(other.value)?, right, false)
     }
 
     pub(crate) fn divided_by(&self, other: &Self) -> Option<Self> {
-        let value = self.value.checked_div(other.value)?.normalize();
-        match other.ucum() {
-            "1" => Some(self.with_value(value)),
-            _ if self.unit == other.unit || self.keyword.is_some() && self.keyword == other.keyword => {
-                Some(Self::new(value, "1"))
-            }
-            _ => self.combined(value, '/', other),
-        }
+        self.combined(self.value.checked_div(other.value)?.normalize(), other, true)
     }
 
-    fn combined(&self, value: Decimal, operator: char, other: &Self) -> Option<Self> {
-        if self.has_calendar_length() || other.has_calendar_length() {
-            return None;
+    fn has_offset_with(&self, other: &Self) -> bool {
+        unit::has_offset(self.ucum()) || unit::has_offset(other.ucum())
+    }
+
+    fn combined(&self, value: Decimal, other: &Self, divide: bool) -> Option<Self> {
+        match other.unit() {
+            _ if self.has_offset_with(other) => None,
+            "1" => Some(self.with_value(value)),
+            // A calendar keyword is no UCUM unit, so it has no product.
+            unit => Some(Self::new(value, &unit::combine(self.unit(), unit, divide)?)),
         }
-        let (left, right) = (self.ucum(), other.ucum());
-        let unit = if operator == '.' && left == right && left.bytes().all(|byte| byte.is_ascii_alphabetic())
-        {
-            format!("{left}2")
-        } else if right.contains(['.', '/']) {
-            format!("{left}{operator}({}{right})", if right.starts_with('/') { "1" } else { "" })
-        } else {
-            format!("{left}{operator}{right}")
-        };
-        canonical(&unit).map(|_| Self::new(value, &unit))
     }
 }
 

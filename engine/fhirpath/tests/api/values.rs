@@ -22,6 +22,7 @@ fn numbers_are_exact_and_overflow_is_empty() {
         1.5.round(-1) => error: the precision
         1000.log(10) => 3
         1000.log(1) =>
+        0.log(10) => error: the input and the base
         1.exp().round(12) => 2.718281828459
         10.ln().exp().round(12) = 10 => true
         1000.exp() =>
@@ -89,7 +90,18 @@ fn quantities_convert_between_units() {
         1 'm' + 5 'cm' => "105 'cm'"
         1 'm' + 5 'g' =>
         2 'mg' * 3 => "6 'mg'"
-        6 'g' / 2 'm/s' => "3 'g/(m/s)'"
+        6 'g' / 2 'm/s' => "3 'g.s/m'"
+        3 'cm' * 12 'cm2' => "36 'cm3'"
+        60 / 1 's' => "60 '/s'"
+        6 'g' / 2 '{dose}/d' => "3 'g/({dose}/d)'"
+        2 days * 3 => "6 days"
+        2 days * 3 'm' =>
+        60 's' + 2 minutes => "180 seconds"
+        1 year + 1 year => "2 year"
+        1 year + 1 month =>
+        1 'Cel' + 1 'Cel' =>
+        182.5 days.toQuantity('a') => "0.5 'a'"
+        365.25 'd'.toQuantity('year') => "1 year"
         6 'g' / 0 =>
         1 year = 12 months => true
         1 year = 1 'a' =>
@@ -178,6 +190,10 @@ fn logic_sorting_and_variables() {
         ('b' | 'c' | 'a').sort($this desc) => "c","b","a"
         ('bb' | 'c' | 'a').sort(length(), -$this) => "c","a","bb"
         (@2020-02 | @2020 | @2019-12-31).sort() => "2019-12-31","2020","2020-02"
+        (1 | 2 | 3).sort(iif($this != 2, $this) desc) => 3,1,2
+        (1 | 2 | 3).sort(-iif($this != 2, $this)) => 2,3,1
+        (2 | 1).sort($this, 3 | 4) => 1,2
+        (2 | 1).sort(0, 3 | 4) => error: a key of sort() must be a single item
         (1 | 'a').sort() => error: sort() cannot order
         coalesce(photo, gender, id) => "female"
         coalesce(photo) =>
