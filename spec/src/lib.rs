@@ -2,5 +2,9 @@
 
 mod binary;
 pub mod needs;
+mod stub;
+mod workspace;
 
 pub use binary::{assay, binary, project};
+pub use stub::{Received, Reply, Stub};
+pub use workspace::{Finished, Workspace, list};
