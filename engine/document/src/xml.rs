@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
+use std::error::Error;
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -116,7 +117,7 @@ impl<'a> XmlReader<'a> {
         loop {
             let start = skipped + self.inner.buffer_position() as usize;
             let event = self.inner.read_event().map_err(|error| {
-                SyntaxError::at(self.text, skipped + self.inner.error_position() as usize, error.to_string())
+                SyntaxError::at(self.text, skipped + self.inner.error_position() as usize, explain(&error))
             })?;
             self.span = start..skipped + self.inner.buffer_position() as usize;
             let text = match &event {
@@ -206,7 +207,7 @@ impl<'a> XmlReader<'a> {
             }
             let value = attribute
                 .normalized_value_with(XmlVersion::Implicit1_0, 1, resolve_xml_entity)
-                .map_err(|error| SyntaxError::at(self.text, start, error.to_string()))?;
+                .map_err(|error| SyntaxError::at(self.text, start, explain(&error)))?;
             match self.name(attribute.key.0)? {
                 XmlName { prefix: "", local: "xmlns" } => self.declare("", value),
                 XmlName { prefix: "xmlns", local } => self.declare(local, value),
@@ -249,7 +250,7 @@ impl<'a> XmlReader<'a> {
     }
 
     fn resolve(&self, reference: &BytesRef<'_>) -> Result<Cow<'a, str>, SyntaxError> {
-        match reference.resolve_char_ref().map_err(|error| self.error(error.to_string()))? {
+        match reference.resolve_char_ref().map_err(|error| self.error(explain(&error)))? {
             Some(character) => Ok(Cow::Owned(character.to_string())),
             None => resolve_xml_entity(reference)
                 .map(Cow::Borrowed)
@@ -268,6 +269,11 @@ impl<'a> XmlReader<'a> {
     fn error(&self, message: impl Into<String>) -> SyntaxError {
         SyntaxError::at(self.text, self.span.start, message)
     }
+}
+
+/// quick-xml's own message is only a category; the cause is in its source.
+fn explain(error: &quick_xml::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), ToString::to_string)
 }
 
 /// Whether `text` is a name without a prefix (an NCName).

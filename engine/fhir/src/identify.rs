@@ -11,16 +11,41 @@ pub struct Identity {
     pub url: Option<String>,
 }
 
-/// `None` unless the text is a FHIR resource in JSON or XML. Of a broken one, it gives what came
-/// before the fault.
+/// `None` unless the text is a FHIR resource in JSON or XML. Of a broken one it gives what came before
+/// the fault, and the type if at all possible, so that a broken script is reported and not overlooked.
 pub fn identify(text: &str) -> Option<Identity> {
     let mut identity = Identity::default();
-    // A fault only ends the look; whoever parses the text reports it.
-    _ = match Format::sniff(text)? {
+    let format = Format::sniff(text)?;
+    let outcome = match format {
         Format::Json => look_at_json(text, &mut identity),
         Format::Xml => look_at_xml(text, &mut identity),
     };
+    if outcome.is_err() && identity.resource_type.is_empty() {
+        let guess = if format == Format::Json { guess_json_type(text) } else { guess_xml_type(text) };
+        identity.resource_type = guess?.to_owned();
+    }
     (!identity.resource_type.is_empty()).then_some(identity)
+}
+
+/// The first `resourceType` inside the fewest braces.
+fn guess_json_type(text: &str) -> Option<&str> {
+    let mut pieces = text.split("\"resourceType\"");
+    let balance = |piece: &str| piece.matches('{').count() as isize - piece.matches('}').count() as isize;
+    let mut depth = balance(pieces.next()?);
+    let candidates = pieces.filter_map(|piece| {
+        let own_depth = depth;
+        depth += balance(piece);
+        let value = piece.trim_start().strip_prefix(':')?.trim_start().strip_prefix('"')?;
+        Some((own_depth, value.split(|c: char| !c.is_ascii_alphanumeric()).next()?))
+    });
+    candidates.min_by_key(|(depth, _)| *depth).map(|(_, name)| name)
+}
+
+/// The name of the first tag that mentions FHIR's namespace.
+fn guess_xml_type(text: &str) -> Option<&str> {
+    let mut mentions = text.match_indices(FHIR_NAMESPACE).map(|(at, _)| text.split_at(at));
+    let (before, _) = mentions.find(|(_, rest)| rest[FHIR_NAMESPACE.len()..].starts_with(['"', '\'']))?;
+    before.rsplit_once('<')?.1.split_ascii_whitespace().next()?.rsplit(':').next()
 }
 
 impl Identity {

@@ -22,7 +22,7 @@ mod write;
 
 pub use assay_document::{Position, SyntaxError};
 pub use identify::{Identity, identify};
-pub use model::{Element, Name, SystemType, Type};
+pub use model::{DefinitionKind, Element, Name, SystemType, Type};
 pub use package::{Dependency, Package, PackageError, PackageFile};
 pub use tree::{Children, ChildrenNamed, Descendants, Document, Fault, FaultKind, Node, NodeId};
 pub use version::{FhirVersion, Format, UnknownVersion};

@@ -1,7 +1,9 @@
 //! Makes the digest that `assay-fhir` builds in, from HL7's packages. See `docs/formats.md`.
 
+mod definitions;
 #[path = "../../../engine/fhir/src/model/layout.rs"]
 mod layout;
+mod prose;
 mod source;
 mod structure;
 
@@ -33,6 +35,7 @@ fn make(packages: &Path, output: &Path) -> Result<()> {
     for (version, release) in (0..).zip(&RELEASES) {
         let source = Source::read(packages, release)?;
         tables.add_version(version, &source)?;
+        files.push((format!("definitions-{}.bin", release.version), definitions::archive(&source)?));
     }
     files.extend(tables.into_files());
     std::fs::create_dir_all(output)?;

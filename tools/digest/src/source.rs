@@ -11,16 +11,23 @@ use serde_json::Value;
 use crate::Result;
 
 pub struct Release {
-    /// Archives as `npm pack` names them. Of two resources with one URL, the earlier one is kept.
-    packages: &'static [&'static str],
+    pub version: &'static str,
+    /// The archive with the release's own definitions, as `npm pack` names it.
+    core: &'static str,
+    /// Archives with what later releases moved out of the core package. The core's copy wins.
+    companions: &'static [&'static str],
 }
 
 /// In the order of `FhirVersion`. The examples packages of STU3 and R4 hold all their definitions.
 pub const RELEASES: [Release; 4] = [
-    Release { packages: &["hl7.fhir.r3.examples-3.0.2"] },
-    Release { packages: &["hl7.fhir.r4.examples-4.0.1"] },
-    Release { packages: &["hl7.fhir.r4b.core-4.3.0"] },
-    Release { packages: &["hl7.fhir.r5.core-5.0.0"] },
+    Release { version: "3.0", core: "hl7.fhir.r3.examples-3.0.2", companions: &[] },
+    Release { version: "4.0", core: "hl7.fhir.r4.examples-4.0.1", companions: &[] },
+    Release { version: "4.3", core: "hl7.fhir.r4b.core-4.3.0", companions: &["hl7.terminology.r4-7.0.1"] },
+    Release {
+        version: "5.0",
+        core: "hl7.fhir.r5.core-5.0.0",
+        companions: &["hl7.fhir.uv.extensions.r5-5.3.0-ballot-tc1", "hl7.terminology.r5-7.0.1"],
+    },
 ];
 
 const KINDS: [&str; 4] = ["StructureDefinition", "ValueSet", "CodeSystem", "SearchParameter"];
@@ -31,7 +38,7 @@ pub struct Source(BTreeMap<(&'static str, String), Value>);
 impl Source {
     pub fn read(folder: &Path, release: &Release) -> Result<Source> {
         let mut resources = BTreeMap::new();
-        for package in release.packages {
+        for package in [release.core].iter().chain(release.companions) {
             let path = folder.join(format!("{package}.tgz"));
             let files = read_archive(&path).map_err(|error| format!("{}: {error}", path.display()))?;
             for (kind, resource) in files.into_values() {
@@ -41,6 +48,11 @@ impl Source {
             }
         }
         Ok(Source(resources))
+    }
+
+    /// `canonical` may end in `|version`.
+    pub fn get(&self, kind: &'static str, canonical: &str) -> Option<&Value> {
+        self.0.get(&(kind, canonical.split('|').next()?.to_owned()))
     }
 
     /// In order of URL.

@@ -143,7 +143,7 @@ impl Tables {
     }
 }
 
-pub fn defines_type(definition: &Value) -> bool {
+fn defines_type(definition: &Value) -> bool {
     definition["derivation"] != "constraint"
         && definition["kind"] != "logical"
         && definition["type"].is_string()

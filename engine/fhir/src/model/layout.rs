@@ -1,4 +1,4 @@
-//! The layout of the structure tables. The digest tool compiles this file too.
+//! The layout of the digest. The digest tool compiles this file too.
 //!
 //! A table is rows of little-endian `u16` columns, read in place, so nothing is decoded at start-up.
 //! Rows of all four FHIR versions share the tables, and refer to each other by number.
@@ -86,3 +86,10 @@ pub const fn field_slot(owner: u16, key: u16) -> usize {
 pub const fn version_owner(version: u16) -> u16 {
     NONE - 1 - version
 }
+
+/// `definitions-VERSION.bin` holds lines of `KEY<tab>TEXT`, sorted by key and deflated in blocks. It opens
+/// with a line of `FIRST KEY<tab>DEFLATED LENGTH` for each block, and then an empty line.
+///
+/// A key is a resource type, a space and a canonical URL, and its text is the resource in JSON. Or it
+/// is this word, a space and a type's name, and its text lists the URLs of that type's search parameters.
+pub const SEARCH_KEY: &str = "search";

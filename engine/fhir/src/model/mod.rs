@@ -1,9 +1,11 @@
 //! The type model: small handles into tables that are read in place from the binary.
 
+mod definitions;
 mod layout;
 mod name;
 mod types;
 
+pub use definitions::DefinitionKind;
 pub use name::Name;
 pub(crate) use types::Field;
 pub use types::{Element, SystemType, Type};

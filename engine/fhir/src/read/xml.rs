@@ -104,10 +104,13 @@ impl<'a> Builder<'a> {
         let Some(&inner) = self.arena.records.get(index + 1) else { return };
         let is_plain =
             |record: &Record| record.shape == Shape::Element && !record.has(flag::VALUE | flag::RESOURCE);
+        let names_type =
+            |record: &Record| self.arena.name(record.name).starts_with(|c: char| c.is_ascii_uppercase());
         if inner.end == outer.end
             && is_plain(&outer)
             && is_plain(&inner)
-            && self.arena.name(inner.name).starts_with(|first: char| first.is_ascii_uppercase())
+            && names_type(&inner)
+            && !names_type(&outer)
         {
             let resource_type = self.arena.name(inner.name).to_owned();
             self.arena.set_text(&mut outer, flag::RESOURCE, self.source, &resource_type);
