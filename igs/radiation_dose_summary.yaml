@@ -9,6 +9,8 @@ adapt:
   # These two look for a summary that some producer has already stored.
   - scripts: [RDS-sharing-verification]
     preload: {bundle: Bundle/Bundle-RDS-resources}
+    # It searches by fixed identifiers, and a server's search cache would give it an earlier run's data.
+    headers: {Cache-Control: no-cache}
   - scripts: [RDSC-Simulator]
     preload:
       bundle: Bundle/Bundle-RDS-resources

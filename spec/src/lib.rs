@@ -2,9 +2,11 @@
 
 mod binary;
 pub mod needs;
+mod hapi;
 mod stub;
 mod workspace;
 
 pub use binary::{assay, binary, project};
+pub use hapi::Hapi;
 pub use stub::{Received, Reply, Stub};
 pub use workspace::{Finished, Workspace, list};

@@ -63,21 +63,23 @@ impl Statement {
         let (path, query) = url::split_query(relative_url);
         let resource_type = path.split('/').next().filter(|first| ResourceKey::is_type(first));
         let interaction = match operation.interaction {
-            Interaction::Read => "read",
-            Interaction::VersionRead => "vread",
             Interaction::Search { .. } if resource_type.is_some() => "search-type",
             Interaction::Search { .. } => "search-system",
             Interaction::History { .. } => {
                 ["history-system", "history-type", "history-instance"][path.matches('/').count().min(2)]
             }
-            Interaction::Create => "create",
-            Interaction::Update => "update",
-            Interaction::Patch => "patch",
-            Interaction::Delete => "delete",
             Interaction::Bundle => &operation.code,
             Interaction::Named | Interaction::Operation => {
                 path.rsplit('/').next().filter(|last| last.starts_with('$'))?
             }
+            // Scripts also use these codes for addresses that are not FHIR's, of which no statement speaks.
+            _ if resource_type.is_none() => return None,
+            Interaction::Read => "read",
+            Interaction::VersionRead => "vread",
+            Interaction::Create => "create",
+            Interaction::Update => "update",
+            Interaction::Patch => "patch",
+            Interaction::Delete => "delete",
             _ => return None,
         };
         let names = url::parameters(query).filter_map(|(name, _)| name.split([':', '.']).next());
@@ -109,7 +111,11 @@ fn wait_for_metadata(run: &Run<'_, '_>, caller: Caller<'_>) -> Result<Exchange, 
             Some(_) if is_starting && run.interrupt.is_raised() => return answer,
             Some(limit) if is_starting && started.elapsed() < limit => thread::sleep(WAIT_INTERVAL),
             Some(limit) if is_starting => {
-                return answer.map_err(|outcome| outcome.hint(format!("it did not come up within {limit:?}")));
+                let refusal = |exchange: Exchange| {
+                    Outcome::error(exchange.describe()).cause(exchange.describe()).about(exchange.id)
+                };
+                let outcome = answer.map_or_else(|outcome| outcome, refusal);
+                return Err(outcome.hint(format!("it did not come up within {limit:?}")));
             }
             _ => return answer,
         }

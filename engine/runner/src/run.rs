@@ -1,16 +1,16 @@
 //! One run: its scripts in order, then the undo.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::Instant;
 
 use assay_fhir::FhirVersion;
-use assay_record::{Event, Notice, NoticeKind, Purpose, Recorder, RunEnd};
+use assay_record::{Event, ExchangeId, Notice, NoticeKind, Purpose, Recorder, RunEnd};
 use assay_script::{Found, Plan};
 use assay_transport::Interrupt;
 use bytes::Bytes;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::capability::Statement;
 use crate::evaluate::{self, preflight};
@@ -36,8 +36,10 @@ pub(crate) struct Run<'a, 'r> {
     pub journal: &'a Journal<'a, 'r>,
     /// Each server's CapabilityStatement, by base address, read when a script first needs it.
     statements: Mutex<FxHashMap<String, Arc<Probe>>>,
+    /// What `--load-data` has created on each server, as `Type/id`.
+    pub loaded: Mutex<FxHashMap<String, FxHashSet<String>>>,
     /// The answer to each Bundle that was preloaded, by server and reference.
-    pub preloaded: Mutex<FxHashMap<(String, String), (Bytes, assay_record::ExchangeId)>>,
+    pub preloaded: Mutex<FxHashMap<(String, String), (Bytes, ExchangeId)>>,
 }
 
 /// Runs the entries and emits every event after `RunStarted`, which is the caller's.
@@ -52,8 +54,8 @@ pub fn run(
     let network = Network::new(settings.timeout, recorder, interrupt, person);
     let journal = Journal::new(settings, recorder, &network);
     let world = Guarded { hosts: &settings.hosts, inner: &journal };
-    let (statements, preloaded) = Default::default();
-    let run = Run { settings, recorder, interrupt, world: &world, journal: &journal, statements, preloaded };
+    let (statements, loaded, preloaded) = Default::default();
+    let run = Run { settings, recorder, interrupt, world: &world, journal: &journal, statements, loaded, preloaded };
     preflight::list_missing_inputs(&run, entries);
     for wave in schedule::waves(&run, entries) {
         run.in_parallel(&wave, |&index| evaluate::script(&run, index, &entries[index]));
@@ -88,7 +90,7 @@ impl Run<'_, '_> {
         server.fhir_version.or_else(|| self.probes().get(&server.base)?.get()?.as_ref().ok()?.version)
     }
 
-    fn probes(&self) -> std::sync::MutexGuard<'_, FxHashMap<String, Arc<Probe>>> {
+    fn probes(&self) -> MutexGuard<'_, FxHashMap<String, Arc<Probe>>> {
         self.statements.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
