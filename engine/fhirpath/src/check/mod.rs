@@ -241,6 +241,8 @@ impl<'c> Checker<'c> {
         let fhir = name.fhir.and_then(|name| self.version.type_of(name));
         if !name.is_known() {
             self.error(format!("there is no type `{name}`{}", self.type_hint(name)));
+        } else if let Some(meant) = name.fhir.filter(|meant| meant.as_str() != name.text()) {
+            self.warn(format!("`{name}` is taken as the type `{meant}`"));
         } else if name.fhir.is_some() && fhir.is_none() {
             self.warn(format!("FHIR {} has no type `{name}`", self.version));
         }

@@ -3,9 +3,8 @@
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash};
 
-use assay_fhir::Node;
+use assay_fhir::{Name, Node};
 use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
 
 use super::Evaluator;
 use crate::error::Outcome;
@@ -37,7 +36,7 @@ pub(crate) fn equal(left: &Item<'_>, right: &Item<'_>) -> Option<bool> {
     let (a, b) = match (left.value(), right.value()) {
         (Some(a), Some(b)) => (a, b),
         (None, None) => {
-            return same_children(left.as_node()?, right.as_node()?, &equal_in_depth).then_some(true);
+            return same_children(left.as_node()?, right.as_node()?).then_some(true);
         }
         _ => return None,
     };
@@ -54,7 +53,7 @@ pub(crate) fn equal(left: &Item<'_>, right: &Item<'_>) -> Option<bool> {
             x == y
                 || match model::measurement(*x).zip(model::measurement(*y)) {
                     Some((x, y)) => x.compare(&y)?.is_eq(),
-                    None => same_structure(*x, *y, &equal_in_depth),
+                    None => model::type_name(*x) == model::type_name(*y) && same_children(*x, *y),
                 }
         }
         (Item::Quantity(_), _) | (_, Item::Quantity(_)) => match a.to_quantity().zip(b.to_quantity()) {
@@ -66,31 +65,31 @@ pub(crate) fn equal(left: &Item<'_>, right: &Item<'_>) -> Option<bool> {
 }
 
 /// Inside a complex element, the extensions of a primitive count too.
-fn equal_in_depth(left: &[Node<'_>], right: &[Node<'_>]) -> bool {
-    left.iter().zip(right).all(|(&left, &right)| {
-        equal(&left.into(), &right.into()) == Some(true)
-            && (left.value().is_none() || same_children(left, right, &equal_in_depth))
-    })
-}
-
-type SameRepeats<'f> = &'f dyn Fn(&[Node<'_>], &[Node<'_>]) -> bool;
-
-fn same_structure(left: Node<'_>, right: Node<'_>, same: SameRepeats<'_>) -> bool {
-    model::type_name(left) == model::type_name(right) && same_children(left, right, same)
-}
-
-/// Compares the children name by name, since JSON may list them in any order.
-fn same_children(left: Node<'_>, right: Node<'_>, same: SameRepeats<'_>) -> bool {
-    fn by_name(node: Node<'_>) -> SmallVec<[Node<'_>; 8]> {
-        let mut children: SmallVec<_> = node.children().collect();
-        children.sort_by_key(|child: &Node| child.name());
-        children
+fn equal_in_depth((left, right): (Node<'_>, Node<'_>)) -> bool {
+    match left.value() {
+        Some(text) if left.ty() == right.ty() && Some(text) == right.value() => same_children(left, right),
+        Some(_) => equal(&left.into(), &right.into()) == Some(true) && same_children(left, right),
+        None => equal(&left.into(), &right.into()) == Some(true),
     }
-    let (left, right) = (by_name(left), by_name(right));
-    let same_name = |a: &Node, b: &Node| a.name() == b.name();
-    left.len() == right.len()
-        && left.iter().zip(&right).all(|(a, b)| same_name(a, b))
-        && left.chunk_by(same_name).zip(right.chunk_by(same_name)).all(|(left, right)| same(left, right))
+}
+
+fn same_children(left: Node<'_>, right: Node<'_>) -> bool {
+    if left.children().map(name_key).eq(right.children().map(name_key)) {
+        return left.children().zip(right.children()).all(equal_in_depth);
+    }
+    // JSON may list the names in any order.
+    let [left, right] = [left, right].map(|node| {
+        let mut children: Vec<_> = node.children().collect();
+        children.sort_by_key(|child| child.name());
+        children
+    });
+    left.iter().map(|child| child.name()).eq(right.iter().map(|child| child.name()))
+        && left.into_iter().zip(right).all(equal_in_depth)
+}
+
+/// A name that is cheap to compare and hash; only one that FHIR lacks needs its text.
+fn name_key(node: Node<'_>) -> Result<Name, &str> {
+    node.interned_name().ok_or_else(|| node.name())
 }
 
 pub(super) fn collections_equivalent(
@@ -198,7 +197,7 @@ pub(super) fn hash(item: &Item<'_>) -> u64 {
             Some(quantity) => hash_of(Some(quantity.magnitude())),
             // A sum, so that the order of the children does not matter.
             None => item.as_node().into_iter().flat_map(|node| node.children()).fold(0, |sum: u64, child| {
-                sum.wrapping_add(mix(hash_of((child.name(), hash(&child.into())))))
+                sum.wrapping_add(mix(hash_of((name_key(child), hash(&child.into())))))
             }),
         },
     }

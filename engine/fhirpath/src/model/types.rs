@@ -80,9 +80,12 @@ impl TypeName {
         };
         // One expression serves all versions, so a type of any of them is a type.
         let is_type = |name: &Name| FhirVersion::ALL.iter().any(|version| version.type_of(*name).is_some());
-        let fhir = Name::lookup(text).filter(is_type);
+        let exact = Name::lookup(text).filter(is_type);
         let system = SYSTEM_TYPES.iter().find(|entry| entry.1 == text).map(|entry| entry.0);
         let is_any = text == "Any" && namespace != Namespace::Fhir;
+        // Published scripts have `is(coding)` and STU3 has `as(Uri)`, which the engines of their day took.
+        let recased = || Name::lookup(&with_first_letter_recased(text)?).filter(is_type);
+        let fhir = if system.is_some() { exact } else { exact.or_else(recased) };
         Self {
             text: text.into(),
             namespace,
@@ -129,6 +132,12 @@ impl TypeName {
                     .any(|base| base.is_primitive() && Some(base.interned_name()) == self.fhir)
             })
     }
+}
+
+fn with_first_letter_recased(text: &str) -> Option<String> {
+    let (first, rest) = text.split_at_checked(1)?;
+    let lower = first.to_ascii_lowercase();
+    Some(if lower == first { first.to_ascii_uppercase() } else { lower } + rest)
 }
 
 impl fmt::Display for TypeName {

@@ -95,6 +95,7 @@ fn what_works_but_is_not_portable_is_a_warning() {
                 "`valueQuantity` is how JSON and XML",
             ),
             ("Patient", "iif(name.exists(), 1)", "iif(name, 1)", "the condition of iif()"),
+            ("Patient", "name is HumanName", "name is humanName", "`humanName` is taken as"),
             ("Patient", "name.skip(1)", "children().skip(1)", "skip() depends on an order"),
         ],
     );

@@ -60,6 +60,8 @@ fn types_follow_the_model() {
         $this is DomainResource => true
         contained is Patient => false
         contained.ofType(Resource).name => "Clinic"
+        name.first().is(humanName) => true
+        name.first().is(coding) => false
         gender is Cod => error: there is no type `Cod`
         name.first().as(HumanName).family => "Lee"
         name.as(HumanName) => error: the input of `as` must be a single item
