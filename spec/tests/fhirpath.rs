@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use assay_document::{XmlEvent, XmlReader};
-use assay_fhir::{Document, FhirVersion, Format};
+use assay_fhir::{Document, FhirVersion, Format, Package};
 use assay_fhirpath::{Expression, Item, NoHost, Severity};
 use assay_spec::needs;
 
@@ -72,9 +72,9 @@ fn read_cases(file: &Path) -> Vec<Case> {
     cases
 }
 
-fn read(file: &Path, version: FhirVersion) -> Option<Document> {
-    let text = fs::read_to_string(file).ok()?;
-    Document::parse(&text, Format::sniff(&text)?, version).ok()
+fn parse(text: String, version: FhirVersion) -> Option<Document> {
+    let format = Format::sniff(&text)?;
+    Document::parse(text, format, version).ok()
 }
 
 /// An item as the cases write it: system types by the name of their FHIR twin, dates as literals.
@@ -97,7 +97,10 @@ fn run(
     folder: &Path,
     version: FhirVersion,
 ) -> Result<Vec<(String, String)>, (&'static str, String)> {
-    let document = case.input.as_ref().map(|file| read(&folder.join(file), version).unwrap());
+    let document = case
+        .input
+        .as_ref()
+        .map(|file| parse(fs::read_to_string(folder.join(file)).unwrap(), version).unwrap());
     let focus: Vec<Item> = document.iter().map(|document| document.root().into()).collect();
     let expression = Expression::compile(&case.expression).map_err(|error| ("syntax", error.to_string()))?;
     let findings = expression.check(focus.first().map(Item::type_name), version, Some(&[]));
@@ -192,10 +195,10 @@ fn assert_all_compile(expressions: &BTreeSet<String>, at_least: usize) {
 }
 
 /// The texts that `selector` gives on each file that parses.
-fn gather(files: impl Iterator<Item = PathBuf>, selector: &str) -> BTreeSet<String> {
+fn gather(files: impl Iterator<Item = String>, selector: &str) -> BTreeSet<String> {
     let selector = Expression::compile(selector).unwrap();
     let mut found = BTreeSet::new();
-    for document in files.filter_map(|file| read(&file, FhirVersion::R5)) {
+    for document in files.filter_map(|text| parse(text, FhirVersion::R5)) {
         let items = selector.evaluate(&[document.root().into()], FhirVersion::R5, &NoHost).unwrap();
         found.extend(items.iter().filter_map(Item::text).map(String::from));
     }
@@ -205,10 +208,15 @@ fn gather(files: impl Iterator<Item = PathBuf>, selector: &str) -> BTreeSet<Stri
 #[test]
 fn core_invariants_and_search_parameters_compile() {
     let Some(packages) = needs::folder_from_env("ASSAY_HL7_PACKAGES") else { return };
-    let definitions = files_under(&packages).into_iter().filter(|file| {
-        let name = file.file_name().unwrap().to_string_lossy();
-        name.starts_with("StructureDefinition-") || name.starts_with("SearchParameter-")
-    });
+    // The examples of STU3 and R4 hold all their definitions.
+    let archives = ["r3.examples-3.0.2", "r4.examples-4.0.1", "r4b.core-4.3.0", "r5.core-5.0.0"];
+    let definitions = archives
+        .iter()
+        .flat_map(|name| Package::open(packages.join(format!("hl7.fhir.{name}.tgz"))).unwrap().into_files())
+        .filter(|file| {
+            file.path.starts_with("StructureDefinition-") || file.path.starts_with("SearchParameter-")
+        })
+        .map(|file| file.text);
     let selector = "SearchParameter.expression | StructureDefinition.snapshot.element.constraint.expression";
     assert_all_compile(&gather(definitions, selector), 2_000);
 }
@@ -220,5 +228,6 @@ fn expressions_of_published_scripts_compile() {
     let selector = "TestScript.select(variable | descendants().assert)
         .select(expression | compareToSourceExpression)
         .select(replaceMatches('[$][{][^}]*[}]', '1').replaceMatches('^[{][^}]+[}]', ''))";
-    assert_all_compile(&gather(files_under(&suites).into_iter(), selector), 500);
+    let files = files_under(&suites).into_iter().filter_map(|file| fs::read_to_string(file).ok());
+    assert_all_compile(&gather(files, selector), 500);
 }
