@@ -1,0 +1,25 @@
+//! Conformance resources by canonical URL: the user's, then the built-in ones. Profiles come with a
+//! snapshot, made from their differential if they have none.
+
+mod catalog;
+mod element;
+mod handle;
+mod store;
+mod structure;
+
+pub use catalog::{Catalog, Listing, Loaded};
+pub use element::{
+    AdditionalBinding, Binding, Constraint, Discriminator, DiscriminatorKind, ElementDefinition, Max,
+    Slicing, SlicingRules, Strength, TypeRef,
+};
+pub use handle::Handle;
+pub use store::{Definitions, Unavailable};
+pub use structure::{Context, ContextKind, Structure};
+
+/// Where the canonical URL of each of FHIR's own types, profiles and extensions starts.
+pub const CORE: &str = "http://hl7.org/fhir/StructureDefinition/";
+
+/// A canonical's URL, and the version after its `|`.
+pub fn split_canonical(canonical: &str) -> (&str, Option<&str>) {
+    canonical.split_once('|').map_or((canonical, None), |(url, version)| (url, Some(version)))
+}

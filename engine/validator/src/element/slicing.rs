@@ -1,0 +1,340 @@
+//! Sorting a list's items into its slices.
+
+use std::borrow::Cow;
+
+use assay_definitions::{Discriminator, DiscriminatorKind, Max, Slicing, SlicingRules};
+use assay_fhir::{Format, Name, Node};
+
+use super::values::mismatch;
+use super::{TOO_FEW, check_count};
+use crate::codes;
+use crate::finding::Kind;
+use crate::profile::Rule;
+use crate::profile::discriminator::{Demand, Expected, Matcher, Step, Test, select};
+use crate::walk::Walk;
+
+const CLOSED: Kind = Kind::error("slice-closed", "structure");
+const ORDER: Kind = Kind::error("slice-order", "structure");
+const AMBIGUOUS: Kind = Kind::error("slice-ambiguous", "structure");
+const UNUSABLE: Kind = Kind::error("slice-unusable", "processing");
+const NOT_CHECKED: Kind = Kind::not_checked("slice-not-checked");
+
+const DEFAULT_SLICE: &str = "@default";
+const MOST_REASONS: usize = 5;
+
+enum Fit<'a> {
+    Yes,
+    /// With the test that it failed, if it was told by one.
+    No(Option<&'a Test>),
+    Unknown(String),
+}
+
+pub(super) fn check<'a>(walk: &Walk<'a>, parent: Node<'a>, items: &[Node<'a>], sliced: Rule<'a>) {
+    let slicing = slicing_of(sliced);
+    let slices: Vec<Rule<'a>> = sliced.slices().collect();
+    let default = slices
+        .iter()
+        .position(|slice| slice.slice_name.as_deref().is_some_and(|name| name.ends_with(DEFAULT_SLICE)));
+    let mut members: Vec<Vec<Node<'a>>> = vec![Vec::new(); slices.len()];
+    // Whether an item might belong to each slice without our knowing.
+    let mut in_doubt = vec![false; slices.len()];
+    let (mut furthest, mut has_unsliced) = (0, false);
+    for (position, &item) in items.iter().enumerate() {
+        let (mut found, mut doubt) = (None, None);
+        for (index, &slice) in slices.iter().enumerate().filter(|(index, _)| Some(*index) != default) {
+            match (fit(walk, item, position, slice, &slicing), found) {
+                (Fit::No(_), _) => {}
+                (Fit::Unknown(reason), _) => {
+                    doubt = Some((index, reason)).inspect(|_| in_doubt[index] = true)
+                }
+                (Fit::Yes, None) => found = Some(index),
+                (Fit::Yes, Some(first)) => {
+                    let message =
+                        format!("it belongs to two slices, `{}` and `{}`", name(slices[first]), name(slice));
+                    walk.report_for(sliced, AMBIGUOUS, item, message);
+                }
+            }
+        }
+        match (found, doubt) {
+            (Some(index), _) => {
+                if slicing.ordered && index < furthest {
+                    walk.report_for(
+                        sliced,
+                        ORDER,
+                        item,
+                        format!(
+                            "the slice `{}` must come before `{}`",
+                            name(slices[index]),
+                            name(slices[furthest])
+                        ),
+                    );
+                } else if slicing.rules == SlicingRules::OpenAtEnd && has_unsliced {
+                    walk.report_for(
+                        sliced,
+                        ORDER,
+                        item,
+                        format!(
+                            "the slice `{}` must come before whatever belongs to no slice",
+                            name(slices[index])
+                        ),
+                    );
+                }
+                furthest = furthest.max(index);
+                members[index].push(item);
+            }
+            (None, Some((index, reason))) => {
+                walk.report_for(
+                    slices[index],
+                    NOT_CHECKED,
+                    item,
+                    format!(
+                        "whether it belongs to the slice `{}` is not known: {reason}",
+                        name(slices[index])
+                    ),
+                );
+            }
+            (None, None) if let Some(index) = default => members[index].push(item),
+            (None, None) if slicing.rules == SlicingRules::Closed && sliced.slicing.is_some() => {
+                let reasons = slices.iter().take(MOST_REASONS).map(|&slice| {
+                    format!("\n`{}`: {}", name(slice), why_not(walk, item, position, slice, &slicing))
+                });
+                walk.report_for(
+                    sliced,
+                    CLOSED,
+                    item,
+                    format!(
+                        "it belongs to no slice, and the slicing is closed{}",
+                        reasons.collect::<String>()
+                    ),
+                );
+            }
+            (None, None) => has_unsliced = true,
+        }
+    }
+    for ((slice, members), in_doubt) in slices.iter().copied().zip(&members).zip(in_doubt) {
+        match slice.min.unwrap_or(0) as usize {
+            min if members.len() < min && in_doubt => {}
+            min if members.is_empty() && min > 0 && !items.is_empty() => {
+                let reason = |(position, &item): (usize, &Node<'a>)| {
+                    format!(
+                        "\n`{}[{position}]`: {}",
+                        item.name(),
+                        why_not(walk, item, position, slice, &slicing)
+                    )
+                };
+                let reasons: String = items.iter().enumerate().take(MOST_REASONS).map(reason).collect();
+                walk.report_for(
+                    slice,
+                    TOO_FEW,
+                    parent,
+                    format!(
+                        "the slice `{}:{}` is required, and nothing belongs to it{reasons}",
+                        slice.name(),
+                        name(slice)
+                    ),
+                );
+            }
+            _ => check_count(walk, parent, members.len(), slice),
+        }
+        members.iter().for_each(|&member| super::check(walk, member, slice));
+        if slice.slices().len() > 0 && !(in_doubt && members.is_empty()) {
+            check(walk, parent, members, slice);
+        }
+    }
+}
+
+fn name<'a>(slice: Rule<'a>) -> &'a str {
+    slice.definition().slice_name.as_deref().unwrap_or(slice.definition().name())
+}
+
+/// A slice that is sliced again uses its outer slicing unless it has its own. Extensions and choices need none.
+fn slicing_of(sliced: Rule<'_>) -> Cow<'_, Slicing> {
+    let declared = std::iter::successors(Some(sliced), |rule| rule.sliced())
+        .find_map(|rule| rule.definition().slicing.as_ref());
+    declared.map_or_else(
+        || {
+            let (kind, path) = if sliced.name().ends_with("xtension") {
+                (DiscriminatorKind::Value, "url")
+            } else {
+                (DiscriminatorKind::Type, "$this")
+            };
+            Cow::Owned(Slicing {
+                discriminators: vec![Discriminator { kind, path: path.into() }],
+                ..Slicing::default()
+            })
+        },
+        Cow::Borrowed,
+    )
+}
+
+fn fit<'a>(walk: &Walk<'a>, item: Node<'a>, position: usize, slice: Rule<'a>, slicing: &Slicing) -> Fit<'a> {
+    let yes_if = |holds: bool| if holds { Fit::Yes } else { Fit::No(None) };
+    match slice.compiled().matcher.get_or_init(|| Matcher::of(slice, slicing, &walk.validator.profiles)) {
+        Matcher::Tests(tests) => {
+            let mut unknown = None;
+            for test in tests {
+                match passes(walk, item, test) {
+                    Ok(true) => {}
+                    Ok(false) => return Fit::No(Some(test)),
+                    Err(reason) => unknown = Some(reason),
+                }
+            }
+            unknown.map_or(Fit::Yes, Fit::Unknown)
+        }
+        Matcher::Conformance => yes_if(walk.trial(item, slice).passed()),
+        Matcher::Position => {
+            let earlier =
+                slice.sliced().into_iter().flat_map(Rule::slices).take_while(|other| *other != slice);
+            let start: usize = earlier.map(|other| other.min.unwrap_or(0) as usize).sum();
+            yes_if(
+                position >= start
+                    && Some(Max::Count((position - start) as u32)) < slice.max.or(Some(Max::Unbounded)),
+            )
+        }
+        Matcher::Unavailable(cause) => Fit::Unknown(cause.to_string()),
+        Matcher::Broken(cause) => {
+            walk.report_for(
+                slice,
+                UNUSABLE,
+                item,
+                format!("the profile does not say what belongs to the slice `{}`: {cause}", name(slice)),
+            );
+            Fit::No(None)
+        }
+    }
+}
+
+/// Whether an item passes a test, or why that cannot be known.
+fn passes<'a>(walk: &Walk<'a>, item: Node<'a>, test: &'a Test) -> Result<bool, String> {
+    let selected = select(item, &test.steps, &|reference| walk.resolve(reference));
+    let is_a = |node: &Node<'_>, name: &String| {
+        node.ty()
+            .zip(Name::lookup(name))
+            .is_some_and(|(ty, name)| ty.interned_name() == name || (!ty.is_primitive() && ty.is_a(name)))
+    };
+    if let Some(at) =
+        test.steps.iter().position(|step| *step == Step::Resolve).filter(|_| selected.is_empty())
+    {
+        let references = select(item, &test.steps[..at], &|_| None);
+        let outside = references
+            .iter()
+            .filter(|reference| walk.resolve(**reference).is_none())
+            .find_map(|reference| reference.child_value("reference"));
+        match (outside, &test.demand) {
+            // The address of what is not in this document still says its type.
+            (Some(address), Demand::Types(names))
+                if at + 1 == test.steps.len()
+                    && let Some(ty) = super::targets::type_in_address(walk, address) =>
+            {
+                return Ok(names.iter().any(|name| Name::lookup(name).is_some_and(|name| ty.is_a(name))));
+            }
+            (Some(address), _) if !address.starts_with('#') => {
+                return Err(format!("`{address}` is not in this document"));
+            }
+            _ => {}
+        }
+    }
+    match &test.demand {
+        Demand::Exists(wanted) => Ok(selected.is_empty() != *wanted),
+        Demand::Types(names) => Ok(selected.iter().any(|node| names.iter().any(|name| is_a(node, name)))),
+        Demand::Profiles(canonicals) => any(canonicals
+            .iter()
+            .flat_map(|canonical| selected.iter().map(move |&node| (canonical, node)))
+            .map(|(canonical, node)| {
+                Ok(walk
+                    .trial(node, walk.validator.profiles.rule(canonical).map_err(|cause| cause.to_string())?)
+                    .passed())
+            })),
+        Demand::Values(groups) => any(groups.iter().map(|group| {
+            let is_unmet = |expected| {
+                any(selected.iter().map(|&node| has_value(walk, node, expected))).map(|is_met| !is_met)
+            };
+            any(group.iter().map(is_unmet)).map(|some_unmet| !some_unmet)
+        })),
+    }
+}
+
+/// True if any is; otherwise unknown if any is.
+fn any(answers: impl Iterator<Item = Result<bool, String>>) -> Result<bool, String> {
+    let mut otherwise = Ok(false);
+    for answer in answers {
+        match answer {
+            Ok(true) => return Ok(true),
+            Ok(false) => {}
+            unknown => otherwise = unknown,
+        }
+    }
+    otherwise
+}
+
+fn has_value<'a>(walk: &Walk<'a>, node: Node<'a>, expected: &Expected) -> Result<bool, String> {
+    match expected {
+        // What a fixed value forbids besides is for the slice itself to report.
+        Expected::Fixed(value) | Expected::Pattern(value) => {
+            Ok(mismatch(node, value.node(), false).is_none())
+        }
+        Expected::Url(url) => Ok(node.value() == Some(url)),
+        Expected::InValueSet(value_set) => codes::is_member(walk, &node.into(), value_set),
+    }
+}
+
+fn why_not<'a>(
+    walk: &Walk<'a>,
+    item: Node<'a>,
+    position: usize,
+    slice: Rule<'a>,
+    slicing: &Slicing,
+) -> String {
+    let first_error = |node, rule| {
+        walk.trial(node, rule).first_error().map(|error| {
+            format!("at `{}`, {}", error.node.name(), error.message.lines().next().unwrap_or_default())
+        })
+    };
+    let test = match fit(walk, item, position, slice, slicing) {
+        Fit::No(Some(test)) => test,
+        Fit::No(None) => {
+            return first_error(item, slice).unwrap_or_else(|| "it is not at that slice's position".into());
+        }
+        Fit::Yes => return "it belongs to an earlier slice".into(),
+        Fit::Unknown(reason) => return reason,
+    };
+    let selected = select(item, &test.steps, &|reference| walk.resolve(reference));
+    let show = |node: Node<'_>| node.value().map_or_else(|| node.write(Format::Json), str::to_owned);
+    let (wanted, found): (String, Vec<String>) = match &test.demand {
+        Demand::Exists(wanted) => {
+            return format!("`{}` must be {}", test.path, if *wanted { "present" } else { "absent" });
+        }
+        Demand::Types(names) => (
+            format!("a {}", names.join(" or ")),
+            selected.iter().filter_map(|node| Some(format!("a {}", node.type_name()?))).collect(),
+        ),
+        Demand::Profiles(canonicals) => {
+            let rule = canonicals.first().and_then(|canonical| walk.validator.profiles.rule(canonical).ok());
+            let reason = selected.first().zip(rule).and_then(|(&node, rule)| first_error(node, rule));
+            return format!(
+                "`{}` must meet {}; {}",
+                test.path,
+                canonicals.join(" or "),
+                reason.unwrap_or_else(|| "it is absent".into())
+            );
+        }
+        Demand::Values(groups) => {
+            let describe = |expected: &Expected| match expected {
+                Expected::Fixed(value) | Expected::Pattern(value) => show(value.node()),
+                Expected::Url(url) => url.clone(),
+                Expected::InValueSet(value_set) => format!("in {value_set}"),
+            };
+            let groups =
+                groups.iter().map(|group| group.iter().map(describe).collect::<Vec<_>>().join(" and "));
+            (
+                groups.collect::<Vec<_>>().join(" or "),
+                selected.iter().take(MOST_REASONS).map(|&node| show(node)).collect(),
+            )
+        }
+    };
+    format!(
+        "`{}` must be {wanted}, and is {}",
+        test.path,
+        if found.is_empty() { "absent".to_owned() } else { found.join(", ") }
+    )
+}
