@@ -2,11 +2,14 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
+use assay_record::Recorder;
 use assay_report::exit_code;
+use assay_runner::Server;
 use clap::Args;
 
-use crate::server::{Resolver, ServerArgs};
+use crate::server::{ServerArgs, Servers};
 use crate::{UsageError, complain, store};
 
 #[derive(Args)]
@@ -16,44 +19,50 @@ pub struct CleanArgs {
 }
 
 pub fn run(args: &CleanArgs) -> Result<ExitCode, UsageError> {
-    let preset = args.server.preset()?.unwrap_or_default();
-    let mut resolver = Resolver::default();
-    let mut servers = vec![args.server.server(&preset, None, &mut resolver)?];
-    for (_, config) in preset.destinations.range(2..) {
-        servers.extend(resolver.server(Some(config), None)?);
-    }
-    let journals = store::journal_folder();
-    servers.retain(|server| !assay_runner::unfinished_journals(&journals, server).is_empty());
-    if servers.is_empty() {
-        let _ = writeln!(
-            io::stdout(),
-            "Nothing to clean: no run from this folder has left a journal for this server."
-        );
-        return Ok(ExitCode::SUCCESS);
-    }
-    let recorder = store::create_recorder(&store::new_run_name(), Vec::new())?;
-    resolver.declare_to(&recorder);
-    let mut is_complete = true;
-    for server in &servers {
-        match assay_runner::clean(&journals, server, args.server.timeout(&preset), &recorder) {
-            Ok(undo) => {
-                let _ = writeln!(
-                    io::stdout(),
-                    "{}: {} removed, {} put back",
-                    server.base,
-                    undo.removed,
-                    undo.restored
-                );
-                undo.remaining
-                    .iter()
-                    .for_each(|line| complain(recorder.mask(line).replace(char::is_control, " ")));
-                is_complete &= undo.remaining.is_empty();
-            }
-            Err(fault) => {
-                complain(fault);
-                is_complete = false;
-            }
+    let preset = args.server.preset()?;
+    let mut known = Servers::new(&args.server, &preset);
+    let first = known.first(None)?;
+    let mut unfinished = assay_runner::servers_to_clean(&store::journal_folder());
+    let mut servers = Vec::from_iter(unfinished.remove(&first.base).then(|| first.clone()));
+    for &index in preset.destinations.keys().filter(|&&index| index > 1) {
+        // A destination that no run has written to needs no credentials.
+        if !unfinished.is_empty()
+            && let Some(server) = known.destination(index, None)?
+            && unfinished.remove(&server.base)
+        {
+            servers.push(server);
         }
     }
+    let mut is_complete = true;
+    if servers.is_empty() {
+        say(format!("Nothing to clean: no run from this folder has left a journal for {}", first.base));
+    } else {
+        let recorder = store::create_recorder(&store::new_run_name(), Vec::new())?;
+        known.secrets.declare_to(&recorder);
+        for server in &servers {
+            is_complete &= clean(server, known.timeout(), &recorder);
+        }
+    }
+    for base in unfinished {
+        say(format!("A journal for another server remains: assay clean --url {base}"));
+    }
     Ok(if is_complete { ExitCode::SUCCESS } else { ExitCode::from(exit_code::INCONCLUSIVE) })
+}
+
+/// Says whether the server is now as it was found.
+fn clean(server: &Server, timeout: Duration, recorder: &Recorder<'_>) -> bool {
+    let faults = match assay_runner::clean(&store::journal_folder(), server, timeout, recorder) {
+        Ok(undo) => {
+            say(format!("{}: {} removed, {} restored", server.base, undo.removed, undo.restored));
+            undo.remaining
+        }
+        Err(fault) => vec![fault],
+    };
+    faults.iter().for_each(|fault| complain(recorder.mask(fault).replace(char::is_control, " ")));
+    faults.is_empty()
+}
+
+/// A reader that has gone away changes no result.
+fn say(line: String) {
+    let _ = writeln!(io::stdout(), "{line}");
 }

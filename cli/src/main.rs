@@ -3,15 +3,18 @@
 mod clean;
 mod eval;
 mod run;
+mod secrets;
 mod server;
 mod shipped;
 mod store;
 
+use std::error::Error;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use assay_fhir::FhirVersion;
+use assay_report::exit_code;
 use clap::builder::FalseyValueParser;
 use clap::{Parser, Subcommand};
 
@@ -48,7 +51,7 @@ enum Command {
 /// Bad usage or configuration. Nothing has been sent.
 pub struct UsageError(pub String);
 
-impl<E: std::error::Error> From<E> for UsageError {
+impl<E: Error> From<E> for UsageError {
     fn from(error: E) -> UsageError {
         UsageError(error.to_string())
     }
@@ -63,7 +66,7 @@ fn main() -> ExitCode {
     };
     finished.unwrap_or_else(|UsageError(message)| {
         complain(message);
-        ExitCode::from(assay_report::exit_code::USAGE)
+        ExitCode::from(exit_code::USAGE)
     })
 }
 

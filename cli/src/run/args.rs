@@ -2,11 +2,11 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use assay_script::TimeZone;
+use assay_script::{TimeZone, parse_duration};
 use chrono::{DateTime, FixedOffset};
 use clap::{Args, ValueEnum};
 
-use crate::server::{ServerArgs, duration};
+use crate::server::ServerArgs;
 
 const EXAMPLES: &str = "Examples:
   assay run scripts/ --url http://localhost:8080/fhir
@@ -25,14 +25,14 @@ pub struct RunArgs {
 
     /// The server for one of a script's destinations; repeatable
     #[arg(long = "destination", value_name = "INDEX=URL", value_parser = destination)]
-    pub destinations: Vec<(u32, String)>,
+    destinations: Vec<(u32, String)>,
 
     /// A FHIR server whose $validate answers validateProfileId
     #[arg(long, value_name = "URL", env = "ASSAY_VALIDATOR", hide_env_values = true)]
     pub validator: Option<String>,
 
     /// Wait this long for a server that is starting
-    #[arg(long, value_name = "DURATION", num_args = 0..=1, default_missing_value = "60s", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", num_args = 0..=1, default_missing_value = "60s", value_parser = parse_duration)]
     pub wait_for_server: Option<Duration>,
 
     /// How many scripts may run at once
@@ -50,6 +50,13 @@ pub struct RunArgs {
 
     #[command(flatten)]
     pub output: OutputArgs,
+}
+
+impl RunArgs {
+    /// The address that `--destination` gives for an index.
+    pub fn destination(&self, index: u32) -> Option<&str> {
+        self.destinations.iter().rfind(|(given, _)| *given == index).map(|(_, url)| url.as_str())
+    }
 }
 
 #[derive(Args)]

@@ -6,6 +6,8 @@ mod plans;
 mod reports;
 mod settings;
 
+use std::io::{self, Write};
+use std::mem;
 use std::process::{self, ExitCode};
 
 use assay_fhir::FhirVersion;
@@ -17,30 +19,22 @@ use chrono::Local;
 
 use self::args::FailOn;
 pub use self::args::RunArgs;
-use crate::server::Resolver;
+use crate::server::Servers;
 use crate::{UsageError, complain, store};
 
 pub fn run(args: &RunArgs, version: Option<FhirVersion>) -> Result<ExitCode, UsageError> {
     let preset = args.server.preset()?;
-    let preset_name = preset.as_ref().map(|preset| preset.name.clone());
-    let preset = preset.unwrap_or_default();
-    let mut resolver = Resolver::default();
-    let first = settings::first_server(args, &preset, &mut resolver)?;
-    let (entries, mut notices) = plans::prepare(args, &preset, &mut resolver)?;
-    let settings = settings::settle(args, &preset, version, first, &entries, &mut resolver)?;
-    reports::check_destinations(&args.output)?;
-    notices.extend(
-        resolver
-            .warnings
-            .iter()
-            .cloned()
-            .chain(unfinished_work(&settings))
-            .map(|warning| (NoticeKind::Warning, warning)),
-    );
+    let mut servers = Servers::new(&args.server, &preset);
+    let first = servers.first(args.destination(1))?;
+    let (entries, mut notices) = plans::prepare(args, &preset, &mut servers.secrets)?;
+    let settings = settings::settle(args, &preset, version, first, &entries, &mut servers)?;
+    reports::check_paths(&args.output, &entries)?;
+    let warnings = servers.warnings.into_iter().chain(unfinished_work(&settings));
+    notices.extend(warnings.map(|warning| (NoticeKind::Warning, warning)));
 
     let (mut tally, mut progress) = (Tally::new(args.output.verbose), Progress::new(args.output.verbose));
     let recorder = store::create_recorder(&settings.run_name, vec![&mut tally, &mut progress])?;
-    resolver.declare_to(&recorder);
+    servers.secrets.declare_to(&recorder);
     let interrupt = catch_interrupts()?;
     recorder.emit(Event::RunStarted(RunStart {
         format: assay_record::FORMAT,
@@ -48,7 +42,7 @@ pub fn run(args: &RunArgs, version: Option<FhirVersion>) -> Result<ExitCode, Usa
         started: Local::now().fixed_offset(),
         clock: settings.clock,
         seed: settings.seed,
-        preset: preset_name,
+        preset: preset.name.clone(),
         server: settings.servers.values().next().map(|server| server.base.clone()).unwrap_or_default(),
         scripts: entries.len(),
     }));
@@ -70,7 +64,7 @@ pub fn run(args: &RunArgs, version: Option<FhirVersion>) -> Result<ExitCode, Usa
     faults.extend(reports::write(&args.output, &store::record_folder(&settings.run_name), &tally));
     faults.iter().for_each(complain);
     // The process is about to end, and freeing a large plan piece by piece takes a while.
-    std::mem::forget(entries);
+    mem::forget(entries);
     Ok(ExitCode::from(match tally.exit_code(args.output.fail_on == FailOn::Warning) {
         exit_code::PASSED if !faults.is_empty() => exit_code::INCONCLUSIVE,
         code => code,
@@ -78,12 +72,9 @@ pub fn run(args: &RunArgs, version: Option<FhirVersion>) -> Result<ExitCode, Usa
 }
 
 fn unfinished_work(settings: &Settings) -> impl Iterator<Item = String> {
-    let unfinished = settings
-        .servers
-        .values()
-        .filter(|server| !assay_runner::unfinished_journals(&settings.journal_folder, server).is_empty());
-    unfinished
-        .map(|server| format!("An earlier run left changes on {}; `assay clean` undoes them", server.base))
+    let is_used = |base: &String| settings.servers.values().any(|server| server.base == *base);
+    let unfinished = assay_runner::servers_to_clean(&settings.journal_folder).into_iter().filter(is_used);
+    unfinished.map(|base| format!("An earlier run left changes on {base}; `assay clean` undoes them"))
 }
 
 /// The first signal ends the run in good order. The second ends it at once, and leaves the journal for `clean`.
@@ -97,10 +88,7 @@ fn catch_interrupts() -> Result<Interrupt, UsageError> {
             process::exit(exit_code::INTERRUPTED.into());
         }
         shared.raise();
-        let _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"Interrupted: cleaning up. Press Ctrl-C again to stop at once.\n",
-        );
+        let _ = writeln!(io::stderr(), "Interrupted: cleaning up. Press Ctrl-C again to stop at once.");
     })?;
     Ok(interrupt)
 }

@@ -1,6 +1,7 @@
 //! Asking the user at the terminal for a manual verdict.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -15,7 +16,7 @@ const INTERRUPT_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 pub struct Terminal<'a> {
     interrupt: &'a Interrupt,
     /// Scripts that run at once take turns to ask.
-    turn: std::sync::Mutex<()>,
+    turn: Mutex<()>,
 }
 
 impl<'a> Terminal<'a> {
@@ -41,7 +42,7 @@ impl Person for Terminal<'_> {
     fn ask(&self, question: &str) -> Option<ManualVerdict> {
         let _turn = self.turn.lock();
         Progress::clear_line();
-        writeln!(io::stderr(), "{}", question.replace(char::is_control, " ")).ok()?;
+        writeln!(io::stderr(), "\nManual check at {}", question.replace(char::is_control, " ")).ok()?;
         loop {
             write!(io::stderr(), "Your verdict (pass, fail, skip or stop): ").ok()?;
             let Some(answer) = self.read_line() else {

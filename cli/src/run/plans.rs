@@ -1,16 +1,18 @@
 //! From the targets and the selection to the plans that are to run.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use assay_record::NoticeKind;
 use assay_runner::Entry;
-use assay_script::{Library, Manifest, Plan, Preset, Problem, Selection, SuiteOptions, Values, discover};
+use assay_script::{
+    Finder, Library, Manifest, Plan, Preset, Problem, Selection, SuiteOptions, Values, did_you_mean,
+};
 
 use super::RunArgs;
-use crate::server::Resolver;
+use crate::secrets::Secrets;
 use crate::{UsageError, shipped};
 
 const VARIABLE_PREFIX: &str = "ASSAY_VAR_";
@@ -20,30 +22,22 @@ pub type Notices = Vec<(NoticeKind, String)>;
 pub fn prepare(
     args: &RunArgs,
     preset: &Preset,
-    resolver: &mut Resolver,
+    secrets: &mut Secrets,
 ) -> Result<(Vec<Entry>, Notices), UsageError> {
-    let options = suite_options(args, preset)?;
-    let values = values(args, preset, resolver)?;
+    let mut finder = Finder::new(suite_options(args, preset)?);
+    let values = values(args, preset, secrets)?;
     let mut selection = Selection::new(&args.suite.scripts, &args.suite.tests, &args.suite.steps);
     let (mut entries, mut notices) = (Vec::new(), Notices::new());
-    let mut files = BTreeSet::new();
+    let mut files = HashSet::new();
     for target in &args.targets {
-        let discovery = discover(target, &options).map_err(without_position_if_unread)?;
-        let empty = discovery
-            .scripts
-            .is_empty()
-            .then(|| (NoticeKind::Warning, format!("There is no TestScript in {}", target.display())));
-        let notes = discovery.notes.into_iter().map(|note| (NoticeKind::Info, note));
-        for notice in notes
-            .chain(discovery.adaptations.into_iter().map(|adaptation| (NoticeKind::Adaptation, adaptation)))
-            .chain(empty)
-        {
-            if !notices.contains(&notice) {
-                notices.push(notice);
-            }
+        let discovery = finder.discover(target).map_err(without_position_if_unread)?;
+        notices.extend(discovery.notes.into_iter().map(|note| (NoticeKind::Info, note)));
+        notices.extend(discovery.adaptations.into_iter().map(|text| (NoticeKind::Adaptation, text)));
+        if discovery.scripts.is_empty() {
+            notices.push((NoticeKind::Warning, format!("There is no TestScript in {}", target.display())));
         }
-        for found in discovery.scripts.into_iter().filter(|found| files.insert(found.file.clone())) {
-            if selection.takes_script(&found) {
+        for found in discovery.scripts {
+            if files.insert(found.file.clone()) && selection.takes_script(&found) {
                 let mut entry = Plan::prepare(found, &values);
                 // A file that cannot be loaded may hold the test that was asked for, so it stays.
                 if entry.as_mut().map_or(true, |plan| selection.narrow(plan)) {
@@ -52,27 +46,38 @@ pub fn prepare(
             }
         }
     }
-    match selection.unmatched() {
-        Some((kind, pattern)) => {
-            let unloaded = entries.iter().find_map(|entry| entry.as_ref().err()?.script.as_ref().err());
-            let aside = unloaded
-                .map(|problem| format!("; a file could not be loaded: {problem}"))
-                .unwrap_or_default();
-            Err(UsageError(format!("--{kind} '{pattern}' matches no {kind}{aside}")))
-        }
-        None => Ok((entries, notices)),
+    if let Some((kind, pattern)) = selection.unmatched() {
+        let unloaded = entries.iter().find_map(|entry| entry.as_ref().err()?.script.as_ref().err());
+        let aside = unloaded.map(|problem| format!("; a file could not be loaded: {problem}"));
+        return Err(UsageError(format!(
+            "--{kind} '{pattern}' matches no {kind}{}",
+            aside.unwrap_or_default()
+        )));
     }
+    notices.extend(undeclared_variables(args, &entries).into_iter().map(|text| (NoticeKind::Warning, text)));
+    let mut said = HashSet::new();
+    notices.retain(|(_, message)| said.insert(message.clone()));
+    Ok((entries, notices))
+}
+
+/// A misspelt `--var` would leave a default in force, and the run would pass on other data than was meant.
+fn undeclared_variables(args: &RunArgs, entries: &[Entry]) -> Vec<String> {
+    let variables = entries.iter().flatten().flat_map(|plan| &plan.script.variables);
+    let declared: BTreeSet<&str> = variables.map(|variable| variable.name.as_str()).collect();
+    let unknown = args.suite.variables.iter().filter(|(name, _)| !declared.contains(name.as_str()));
+    let advice = |name| did_you_mean(name, declared.iter().copied());
+    unknown
+        .map(|(name, _)| format!("No selected script declares the variable `{name}`{}", advice(name)))
+        .collect()
 }
 
 fn suite_options(args: &RunArgs, preset: &Preset) -> Result<SuiteOptions, UsageError> {
     let shipped = shipped::manifests()?;
-    let real = |path: &std::path::PathBuf| {
+    let real = |path: &PathBuf| {
         path.canonicalize()
             .map_err(|cause| UsageError(format!("cannot allow reading {}: {cause}", path.display())))
     };
-    let open = |package: &std::path::PathBuf| {
-        Library::open(package).map(Arc::new).map_err(without_position_if_unread)
-    };
+    let open = |package: &PathBuf| Library::open(package).map(Arc::new).map_err(without_position_if_unread);
     Ok(SuiteOptions {
         allow_read: args
             .safety
@@ -102,16 +107,9 @@ fn manifest(name: &Path, shipped: &[Arc<Manifest>]) -> Result<Arc<Manifest>, Usa
 }
 
 /// Flags beat the environment, which beats the preset.
-fn values(args: &RunArgs, preset: &Preset, resolver: &mut Resolver) -> Result<Values, UsageError> {
+fn values(args: &RunArgs, preset: &Preset, secrets: &mut Secrets) -> Result<Values, UsageError> {
     let mut values = Values::default();
-    preset.loose_variables.iter().for_each(|(name, value)| values.set_loosely(name, value.clone()));
-    for (name, setting) in preset
-        .variables
-        .iter()
-        .filter(|(name, _)| args.suite.variables.iter().all(|(given, _)| given != name))
-    {
-        values.set(name, resolver.setting(setting)?);
-    }
+    args.suite.variables.iter().rev().for_each(|(name, value)| values.set(name, value.clone()));
     for (name, value) in env::vars_os() {
         if let Some((name, value)) =
             name.to_str().and_then(|name| name.strip_prefix(VARIABLE_PREFIX)).zip(value.to_str())
@@ -119,7 +117,13 @@ fn values(args: &RunArgs, preset: &Preset, resolver: &mut Resolver) -> Result<Va
             values.set_loosely(name, value.to_owned());
         }
     }
-    args.suite.variables.iter().for_each(|(name, value)| values.set(name, value.clone()));
+    for (name, setting) in &preset.variables {
+        // One that is overridden is not looked up, and so need not be set.
+        if !values.has(name) {
+            values.set(name, secrets.value_of(setting)?);
+        }
+    }
+    preset.loose_variables.iter().for_each(|(name, value)| values.set_loosely(name, value.clone()));
     Ok(values)
 }
 

@@ -6,16 +6,23 @@ use std::path::Path;
 
 use assay_record::Record;
 use assay_report::{ReportError, Tally, console, json, junit, test_report};
+use assay_runner::Entry;
 
 use super::args::OutputArgs;
 use crate::UsageError;
 
 /// A path that cannot be written is found before the run, not after it. No stale report outlives a crash.
-pub fn check_destinations(output: &OutputArgs) -> Result<(), UsageError> {
+pub fn check_paths(output: &OutputArgs, entries: &[Entry]) -> Result<(), UsageError> {
     let cannot = |path: &Path, cause: io::Error| {
         UsageError(format!("cannot write the report {}: {cause}", path.display()))
     };
     for file in output.report_json.iter().chain(&output.report_junit) {
+        if file
+            .canonicalize()
+            .is_ok_and(|real| entries.iter().flatten().any(|plan| plan.script.source.path == real))
+        {
+            return Err(cannot(file, io::Error::other("it is one of the scripts")));
+        }
         file.parent()
             .map_or(Ok(()), fs::create_dir_all)
             .and_then(|()| File::create(file))
@@ -39,8 +46,7 @@ pub fn write(output: &OutputArgs, record_folder: &Path, tally: &Tally) -> Vec<St
         output.report_fhir.as_ref().map(|folder| (folder, test_report::write_all(&record, folder))),
     ];
     // A reader that has gone away, as `head` does, changes no result.
-    let mut out = console::stdout();
-    let _ = console::write_summary(&record, tally, &mut out).map(|()| out.flush());
+    let _ = console::write_summary(&record, tally, &mut console::stdout());
     let faults = files.into_iter().flatten().filter_map(|(path, written)| Some((path, written.err()?)));
     faults.map(|(path, fault)| format!("cannot write the report {}: {fault}", path.display())).collect()
 }

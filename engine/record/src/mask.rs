@@ -15,6 +15,9 @@ pub const MASK: &str = "****";
 /// Masking anything shorter would riddle ordinary text. Such a value is still masked in its header.
 const SHORTEST_SECRET: usize = 4;
 
+/// Shorter cookies are settings, such as a language.
+const SHORTEST_COOKIE: usize = 8;
+
 const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// Whether a header, query parameter or variable of this name is likely to hold a credential.
@@ -79,6 +82,22 @@ impl Masker {
             && let Some((_, password)) = String::from_utf8_lossy(&decoded).split_once(':')
         {
             self.add_secret(password);
+        }
+    }
+
+    /// A `Cookie` header holds several values, and a server may echo any one of them.
+    fn add_cookies(&mut self, value: &str) {
+        let values = value.split(';').filter_map(|cookie| Some(cookie.split_once('=')?.1.trim()));
+        values.filter(|value| value.len() >= SHORTEST_COOKIE).for_each(|value| self.add_secret(value));
+    }
+
+    /// Learns what a request's header gives away by its name.
+    pub fn add_secrets_of_header(&mut self, name: &str, value: &str) {
+        if is_secret_name(name) {
+            self.add_credential(value);
+        }
+        if name.eq_ignore_ascii_case("cookie") {
+            self.add_cookies(value);
         }
     }
 

@@ -8,7 +8,7 @@ use crate::exchange::Heading;
 use crate::mask::Masker;
 use crate::{
     EVENTS_FILE, EXCHANGES_FILE, Event, Exchange, ExchangeId, Message, Purpose, create_private_file,
-    create_private_folder, is_secret_name,
+    create_private_folder,
 };
 
 const BUFFER_BYTES: usize = 128 * 1024;
@@ -113,8 +113,8 @@ impl State<'_> {
 
     /// A script can carry credentials of its own, and a server can echo them.
     fn learn_secrets(&mut self, exchange: &Exchange<&str, &[u8]>) {
-        for (_, value) in exchange.request.headers.iter().filter(|(name, _)| is_secret_name(name)) {
-            self.masker.add_credential(value);
+        for (name, value) in &exchange.request.headers {
+            self.masker.add_secrets_of_header(name, value);
         }
         self.masker.add_secrets_of_url(exchange.url);
     }

@@ -15,7 +15,7 @@ mod settings;
 mod value;
 mod world;
 
-pub use journal::{clean, unfinished_journals};
+pub use journal::{clean, servers_to_clean};
 pub use run::{Entry, run};
 pub use settings::{Cleanup, Server, Settings};
 pub use world::Person;

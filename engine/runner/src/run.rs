@@ -55,8 +55,22 @@ pub fn run(
     let journal = Journal::new(settings, recorder, &network);
     let world = Guarded { hosts: &settings.hosts, inner: &journal };
     let (statements, loaded, preloaded) = Default::default();
-    let run = Run { settings, recorder, interrupt, world: &world, journal: &journal, statements, loaded, preloaded };
+    let run = Run {
+        settings,
+        recorder,
+        interrupt,
+        world: &world,
+        journal: &journal,
+        statements,
+        loaded,
+        preloaded,
+    };
     preflight::list_missing_inputs(&run, entries);
+    // Asked first, so that scripts that cannot run are reported in the server's version like the rest.
+    let can_run = |plan: &Plan| !plan.tests.is_empty() && plan.missing_inputs().is_empty();
+    if let Some(first) = settings.servers.get(&1).filter(|_| entries.iter().flatten().any(can_run)) {
+        let _ = run.statement(first);
+    }
     for wave in schedule::waves(&run, entries) {
         run.in_parallel(&wave, |&index| evaluate::script(&run, index, &entries[index]));
     }
@@ -80,7 +94,11 @@ impl Run<'_, '_> {
             let version = server.fhir_version.unwrap_or(FhirVersion::R4);
             let caller =
                 Caller { script: None, purpose: Purpose::Capabilities, server, version, interruptible: true };
-            Statement::read(self, caller).map(Arc::new)
+            // Every script that needs this server meets the same fault, so it is one cause.
+            Statement::read(self, caller).map(Arc::new).map_err(|mut outcome| {
+                outcome.cause.get_or_insert_with(|| format!("{} does not answer", server.base));
+                outcome
+            })
         };
         probe.get_or_init(read).clone()
     }

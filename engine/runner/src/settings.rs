@@ -58,6 +58,8 @@ pub struct Server {
     pub headers: Headers,
     /// The version of the data, if the user states it.
     pub fhir_version: Option<FhirVersion>,
+    /// The data under its base does not matter, whatever the run's `Cleanup`.
+    pub is_disposable: bool,
 }
 
 impl Server {
@@ -65,9 +67,17 @@ impl Server {
         let base = url.trim().trim_end_matches('/');
         let origin = Origin::of(base).filter(|_| !base.contains(['?', '#', ' ']));
         let origin = origin.ok_or_else(|| {
-            format!("`{url}` is not a server's base address, such as http://localhost:8080/fhir")
+            // What looks like a password or a token is not repeated.
+            let shown = if url.contains(['@', '?']) { "the address".to_owned() } else { format!("`{url}`") };
+            format!("{shown} is not a server's base address, such as http://localhost:8080/fhir")
         })?;
-        Ok(Server { base: base.to_owned(), origin, headers: Headers::default(), fhir_version: None })
+        Ok(Server {
+            base: base.to_owned(),
+            origin,
+            headers: Headers::default(),
+            fhir_version: None,
+            is_disposable: false,
+        })
     }
 
     /// What follows the base in an address, without a leading `/`.

@@ -20,7 +20,7 @@ pub use assert::{Assert, Check, ManualVerdict, Operator, Selector};
 pub use body::{Body, BodyKind};
 pub use config::{
     Adaptations, Auth, Autocreate, Manifest, Preload, Preset, ServerConfig, Setting, TimeZone, Values,
-    XmlSupport,
+    XmlSupport, parse_duration,
 };
 pub use escape::Syntax;
 pub use model::{
@@ -33,5 +33,5 @@ pub use placeholder::{Placeholder, TimeUnit};
 pub use prepare::{Plan, Planned, Selection, Stage, Step};
 pub use query::{Compiled, Query, QueryLanguage};
 pub use source::{Place, Problem, Source, did_you_mean, display_path};
-pub use suite::{Discovery, Found, Library, Resolved, ResourceKey, Suite, SuiteOptions, discover};
+pub use suite::{Discovery, Finder, Found, Library, Resolved, ResourceKey, Suite, SuiteOptions};
 pub use template::{Hole, Template};

@@ -1,20 +1,24 @@
 use std::error::Error;
 use std::future::pending;
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
-use hyper::header::{CONTENT_LENGTH, HeaderName, HeaderValue};
+use hyper::header::{CONTENT_LENGTH, HeaderValue};
 use hyper::{Method, Uri};
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::connect::{Connect, HttpConnector};
 use hyper_util::client::legacy::{Client, ResponseFuture};
 use hyper_util::rt::TokioExecutor;
-use tokio::runtime::Runtime;
+use rustls::crypto::aws_lc_rs;
+use tokio::runtime::{Builder, Runtime};
+use tokio::task::yield_now;
+use tokio::time;
 
+use crate::message::wire_header;
 use crate::{Headers, Interrupt, Request, Response};
 
 pub const MAX_RESPONSE_BYTES: usize = 512 * 1024 * 1024;
@@ -24,6 +28,9 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// An interrupted write gets this long to be answered, since its answer says what there is to undo.
 const WRITE_GRACE: Duration = Duration::from_secs(2);
+
+/// Common servers close a connection after 5 idle seconds, and a request that crosses the close is lost.
+const LONGEST_IDLE: Duration = Duration::from_secs(4);
 
 /// After this long, a server may have closed a kept connection.
 const IDLE: Duration = Duration::from_millis(1);
@@ -36,6 +43,9 @@ pub enum Failure {
     /// Nothing was sent.
     #[error("cannot connect: {0}")]
     Unreachable(String),
+    /// Nothing was sent.
+    #[error("cannot set up TLS: {0}")]
+    Tls(String),
     #[error("no answer came before the timeout of {0:?}")]
     Timeout(Duration),
     #[error("the answer broke off: {0}")]
@@ -90,7 +100,7 @@ impl Drop for HttpClient {
 
 impl Lane {
     fn new() -> Result<Lane, Failure> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|cause| Failure::Unsendable(cause.to_string()))?;
         Ok(Lane { plain: client(tcp_connector()), secure: None, runtime, last_used: Instant::now() })
     }
@@ -113,19 +123,19 @@ impl Lane {
         let answer = self.runtime.block_on(async {
             if was_idle {
                 // The runtime sleeps between requests. Let it see which connections were closed meanwhile.
-                tokio::task::yield_now().await;
-                tokio::task::yield_now().await;
+                yield_now().await;
+                yield_now().await;
             }
             let interrupted = async {
                 match interrupt {
                     Some(interrupt) => interrupt.raised().await,
                     None => pending().await,
                 }
-                tokio::time::sleep(grace).await;
+                time::sleep(grace).await;
             };
             tokio::select! {
                 biased;
-                answer = tokio::time::timeout(timeout, receive(sending)) => answer.unwrap_or(Err(Failure::Timeout(timeout))),
+                answer = time::timeout(timeout, receive(sending)) => answer.unwrap_or(Err(Failure::Timeout(timeout))),
                 () = interrupted => Err(Failure::Interrupted),
             }
         });
@@ -143,14 +153,15 @@ fn tcp_connector() -> HttpConnector {
 }
 
 fn client<C: Connect + Clone>(connector: C) -> Client<C, Full<Bytes>> {
-    Client::builder(TokioExecutor::new()).http1_title_case_headers(true).build(connector)
+    Client::builder(TokioExecutor::new())
+        .pool_idle_timeout(LONGEST_IDLE)
+        .http1_title_case_headers(true)
+        .build(connector)
 }
 
 fn secure_client() -> Result<Client<HttpsConnector<HttpConnector>, Full<Bytes>>, Failure> {
-    let roots = HttpsConnectorBuilder::new()
-        .with_provider_and_native_roots(rustls::crypto::aws_lc_rs::default_provider());
-    let roots = roots
-        .map_err(|cause| Failure::Unreachable(format!("cannot load the system's certificates: {cause}")))?;
+    let roots = HttpsConnectorBuilder::new().with_provider_and_native_roots(aws_lc_rs::default_provider());
+    let roots = roots.map_err(|_| Failure::Tls("found no certificates to trust".into()))?;
     Ok(client(roots.https_only().enable_http1().wrap_connector(tcp_connector())))
 }
 
@@ -167,11 +178,9 @@ fn to_wire(request: &Request) -> Result<hyper::Request<Full<Bytes>>, Failure> {
     *wire.method_mut() = Method::from_bytes(request.method.as_bytes())
         .map_err(|_| Failure::Unsendable(format!("`{}` is not an HTTP method", request.method)))?;
     for (name, value) in request.headers.iter() {
-        let bad = |what| Failure::Unsendable(format!("the header {name:?} cannot be sent: {what}"));
-        let wire_name = HeaderName::try_from(name).map_err(|_| bad("that is not a header's name"))?;
-        let value = HeaderValue::try_from(value)
-            .map_err(|_| bad("its value holds a line break or control character"))?;
-        wire.headers_mut().try_append(wire_name, value).map_err(|_| bad("there are too many"))?;
+        let (name, value) = wire_header(name, value).map_err(Failure::Unsendable)?;
+        let appended = wire.headers_mut().try_append(name, value);
+        appended.map_err(|_| Failure::Unsendable("the request has too many headers".into()))?;
     }
     if request.body.is_empty() && matches!(request.method.as_str(), "POST" | "PUT" | "PATCH") {
         wire.headers_mut().entry(CONTENT_LENGTH).or_insert(HeaderValue::from(0));
@@ -181,12 +190,17 @@ fn to_wire(request: &Request) -> Result<hyper::Request<Full<Bytes>>, Failure> {
 
 async fn receive(sending: ResponseFuture) -> Result<Response, Failure> {
     let response = sending.await.map_err(|error| match error.is_connect() {
-        true => Failure::Unreachable(root_cause(&error)),
-        false => Failure::Broken(root_cause(&error)),
+        true if root(&error).is::<rustls::Error>() => Failure::Tls(root(&error).to_string()),
+        true => Failure::Unreachable(root(&error).to_string()),
+        false => Failure::Broken(root(&error).to_string()),
     })?;
     let (head, body) = response.into_parts();
     let body = Limited::new(body, MAX_RESPONSE_BYTES).collect().await.map_err(|error| {
-        if error.is::<LengthLimitError>() { Failure::TooLarge } else { Failure::Broken(root_cause(&*error)) }
+        if error.is::<LengthLimitError>() {
+            Failure::TooLarge
+        } else {
+            Failure::Broken(root(&*error).to_string())
+        }
     })?;
     let headers =
         head.headers.iter().map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes())));
@@ -197,8 +211,10 @@ async fn receive(sending: ResponseFuture) -> Result<Response, Failure> {
     })
 }
 
-fn root_cause(error: &(dyn Error + 'static)) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
+fn root<'e>(error: &'e (dyn Error + 'static)) -> &'e (dyn Error + 'static) {
+    // An I/O error's `source` skips the error that it wraps.
+    let wrapped = error.downcast_ref().and_then(io::Error::get_ref).map(|inner| inner as &dyn Error);
+    wrapped.or_else(|| error.source()).map_or(error, root)
 }
 
 /// The client asks for no compression, but a script may.

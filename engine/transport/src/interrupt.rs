@@ -5,21 +5,26 @@ use tokio::sync::Notify;
 
 /// Tells a run, from any thread, that the user wants it to end.
 #[derive(Clone, Default)]
-pub struct Interrupt(Arc<(AtomicBool, Notify)>);
+pub struct Interrupt(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    is_raised: AtomicBool,
+    waiting: Notify,
+}
 
 impl Interrupt {
     pub fn raise(&self) {
-        let (raised, waiting) = &*self.0;
-        raised.store(true, Ordering::SeqCst);
-        waiting.notify_waiters();
+        self.0.is_raised.store(true, Ordering::SeqCst);
+        self.0.waiting.notify_waiters();
     }
 
     pub fn is_raised(&self) -> bool {
-        self.0.0.load(Ordering::SeqCst)
+        self.0.is_raised.load(Ordering::SeqCst)
     }
 
     pub(crate) async fn raised(&self) {
-        let notified = self.0.1.notified();
+        let notified = self.0.waiting.notified();
         if !self.is_raised() {
             notified.await;
         }

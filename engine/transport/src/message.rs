@@ -1,12 +1,18 @@
 use std::borrow::Cow;
 
 use bytes::Bytes;
+use hyper::header::{HeaderName, HeaderValue};
 
 /// Headers in the order in which they were written. Names ignore case.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Headers(Vec<(String, String)>);
 
 impl Headers {
+    /// Says why a header could not be sent, without repeating its value.
+    pub fn check(name: &str, value: &str) -> Result<(), String> {
+        wire_header(name, value).map(drop)
+    }
+
     /// The values of this name, joined with `, `.
     pub fn get(&self, name: &str) -> Option<Cow<'_, str>> {
         let values = self.iter().filter(|(known, _)| known.eq_ignore_ascii_case(name));
@@ -34,9 +40,21 @@ impl Headers {
         self.0.extend(other.0.iter().cloned());
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
+}
+
+pub(crate) fn wire_header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
+    let bad = |what| format!("the header {name:?} cannot be sent: {what}");
+    Ok((
+        name.try_into().map_err(|_| bad("that is not a header's name"))?,
+        value.try_into().map_err(|_| bad("its value holds a line break or control character"))?,
+    ))
 }
 
 impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Headers {

@@ -47,7 +47,8 @@ fn write_undo(page: &mut Page, undo: &Undo) {
     if !remaining.is_empty() {
         page.line(0, CAUTION.bold(), "The server is not as it was found");
         remaining.iter().for_each(|line| page.item(line));
-        page.line(INDENT, ADVICE, "Run `assay clean` to finish the undo.");
+        let advice = "`assay clean` tries again. To leave things as they are, delete the run's file in .assay/journals.";
+        page.paragraph(INDENT, ADVICE, advice);
         page.blank_line();
     }
     let counts = [

@@ -74,6 +74,9 @@ fn write_in_brief(page: &mut Page, tally: &Tally, finding: &Finding) {
         if !others.is_empty() {
             page.paragraph(BRIEF_COLUMN, FAINT, &format!("also {others}"));
         }
+    } else if action.result == Verdict::Skip {
+        // Its fix comes last, and must not be cut off.
+        page.paragraph(BRIEF_COLUMN, PLAIN, text::first_line(&action.message));
     } else {
         page.paragraph(
             BRIEF_COLUMN,

@@ -70,7 +70,11 @@ fn planned(run: &Run<'_, '_>, index: usize, plan: &Plan) -> (Verdict, Option<Act
         Err(obstacle) => {
             let reason = obstacle.message.lines().next().unwrap_or_default();
             evaluation.pass_over_all(obstacle.verdict, reason);
-            (obstacle.verdict, Some(evaluation.engine_result(obstacle, &script.source.start())), false)
+            let is_placed = obstacle.place.is_some();
+            let mut result = evaluation.engine_result(obstacle, &script.source.start());
+            // A script's first lines say nothing about a dead server.
+            result.location.excerpt.take_if(|_| !is_placed);
+            (result.result, Some(result), false)
         }
     };
     evaluation.flush_notices();

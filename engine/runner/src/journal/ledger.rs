@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write as _};
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use assay_fhir::FhirVersion;
@@ -11,10 +12,8 @@ use assay_transport::Headers;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::Touched;
 use super::reader::Current;
 use super::writes::Write;
-use crate::Server;
 use crate::http::answer::Identity;
 
 const FORMAT: u32 = 1;
@@ -34,6 +33,7 @@ enum Line {
     Found {
         resource: String,
         copy: Option<String>,
+        version: Option<String>,
     },
     Left {
         resource: String,
@@ -61,6 +61,8 @@ pub(super) enum Left {
     Untouched,
     /// A write was sent, and its effect is not known.
     Unknown,
+    /// A delete was sent while it had this version, and its effect is not known.
+    MaybeAbsent(String),
     /// With its version, if the server told it.
     Present(Option<String>),
     Absent,
@@ -70,7 +72,10 @@ impl Left {
     /// Whether what is there now shows that somebody else has written since.
     pub fn is_overtaken_by(&self, current: Option<&Current>) -> bool {
         match (self, current) {
-            (Left::Present(Some(ours)), Some(Current { version: Some(theirs), .. })) => ours != theirs,
+            (
+                Left::Present(Some(ours)) | Left::MaybeAbsent(ours),
+                Some(Current { version: Some(theirs), .. }),
+            ) => ours != theirs,
             (Left::Present(_), None) | (Left::Absent, Some(_)) => true,
             _ => false,
         }
@@ -80,10 +85,26 @@ impl Left {
 pub(super) struct Item {
     pub key: ResourceKey,
     pub copy: Option<String>,
+    /// The version that the copy had.
+    pub version: Option<String>,
     pub left: Left,
     pub contested: bool,
     /// The operation's own, if the preset has none. Kept in memory only.
     pub credentials: Headers,
+}
+
+impl Item {
+    /// Whether the run may have left it otherwise than it found it.
+    pub fn needs_undo(&self) -> bool {
+        self.left != Left::Untouched && (self.left != Left::Absent || self.copy.is_some())
+    }
+}
+
+/// A resource that a write may touch.
+pub(super) struct Touched {
+    pub key: ResourceKey,
+    /// How we had left it, which holds again if the write is refused.
+    before: Left,
 }
 
 pub(super) struct Ledger {
@@ -135,14 +156,12 @@ impl Ledger {
         Ok(ledger)
     }
 
-    /// Whether the file is a journal for this server's origin that no running process holds.
-    pub fn is_abandoned_for(path: &Path, server: &Server) -> bool {
-        let Ok(file) = File::open(path) else { return false };
-        let mut line = String::new();
-        file.try_lock_shared().is_ok()
-            && BufReader::new(&file).read_line(&mut line).is_ok()
-            && serde_json::from_str::<Heading>(&line)
-                .is_ok_and(|heading| server.headers_for(&heading.base).is_some())
+    /// The base address of the journal in this file, unless a running process holds it.
+    pub fn base_if_abandoned(path: &Path) -> Option<String> {
+        let file = File::open(path).ok()?;
+        file.try_lock_shared().ok()?;
+        let line = BufReader::new(file).lines().next()?.ok()?;
+        Some(serde_json::from_str::<Heading>(&line).ok()?.base)
     }
 
     fn new(heading: Heading, path: &Path, file: File) -> Ledger {
@@ -167,75 +186,74 @@ impl Ledger {
     pub fn present(&self) -> impl Iterator<Item = &ResourceKey> {
         self.items
             .iter()
-            .filter(|item| matches!(item.left, Left::Present(_) | Left::Unknown))
+            .filter(|item| !matches!(item.left, Left::Untouched | Left::Absent))
             .map(|item| &item.key)
     }
 
-    /// The requests that may have created something, and were never answered.
-    pub fn unanswered(&self) -> impl Iterator<Item = &str> {
-        self.posts.iter().flatten().map(String::as_str)
+    /// A line for each request that may have created something, and whose answer was never seen.
+    pub fn possibly_left(&self) -> impl Iterator<Item = String> {
+        let unanswered = self.posts.iter().flatten();
+        unanswered.map(|request| {
+            format!("the answer to {request} was never seen; what it created is possibly left")
+        })
     }
 
-    /// Notes what is there and that it is about to change. Returns how we had left it.
+    /// Notes what is there and that it is about to change.
     pub fn before_write(
         &mut self,
-        key: &ResourceKey,
+        write: &Write,
+        key: ResourceKey,
         current: Option<Current>,
         credentials: &Headers,
-    ) -> io::Result<Left> {
-        let left = self.item(key).map_or(Left::Untouched, |item| item.left.clone());
-        if left == Left::Untouched {
-            self.found(key, current.map(|current| current.json), credentials)?;
-        } else if left.is_overtaken_by(current.as_ref()) {
+    ) -> io::Result<Touched> {
+        let before = self.item(&key).map_or(Left::Untouched, |item| item.left.clone());
+        let version = current.as_ref().and_then(|current| current.version.clone());
+        let doomed_version = version.filter(|_| write.deletes && before != Left::Unknown);
+        if before == Left::Untouched {
+            self.found(&key, current, credentials)?;
+        } else if before.is_overtaken_by(current.as_ref()) {
             self.append(Line::Contested { resource: key.to_string() })?;
         }
-        self.append(Line::Left { resource: key.to_string(), left: Left::Unknown })?;
-        Ok(left)
+        let left = doomed_version.map_or(Left::Unknown, Left::MaybeAbsent);
+        self.append(Line::Left { resource: key.to_string(), left })?;
+        Ok(Touched { key, before })
     }
 
     /// Makes the copies durable. Returns the number under which a request that may create is noted.
-    pub fn before_send(&mut self, may_create: Option<&String>) -> io::Result<Option<usize>> {
-        if std::mem::take(&mut self.holds_unsynced_copy) {
+    pub fn before_send(&mut self, may_create: Option<&str>) -> io::Result<Option<usize>> {
+        if mem::take(&mut self.holds_unsynced_copy) {
             self.file.sync_data()?;
         }
-        may_create
-            .map(|request| {
-                self.append(Line::Posted { request: request.clone() }).map(|()| self.posts.len() - 1)
-            })
-            .transpose()
+        let Some(request) = may_create else { return Ok(None) };
+        self.append(Line::Posted { request: request.to_owned() })?;
+        Ok(Some(self.posts.len() - 1))
     }
 
     pub fn after_write(
         &mut self,
         write: &Write,
-        touched: Touched,
+        touched: &[Touched],
         status: Option<u16>,
         identity: Option<Identity>,
         credentials: &Headers,
     ) {
-        let is_only_one = touched.len() == 1;
-        for (key, before) in &touched {
+        // A delete of several matches may remove only some of them, and a 202 has not done the work yet.
+        let is_certain = touched.len() == 1 && status != Some(202);
+        for Touched { key, before } in touched {
             let named = identity.as_ref().filter(|identity| identity.key == *key);
-            let left = match status {
-                // A conditional delete may remove only some of its matches.
-                Some(200..300) if write.deletes => {
-                    if is_only_one && status != Some(202) {
-                        Left::Absent
-                    } else {
-                        Left::Unknown
-                    }
-                }
-                Some(200..300) if named.is_some() => {
-                    Left::Present(named.and_then(|identity| identity.version.clone()))
-                }
-                Some(300..500) => before.clone(),
-                _ => Left::Unknown,
+            let left = match (status, named) {
+                (Some(200..300), _) if write.deletes && is_certain => Left::Absent,
+                (Some(200..300), Some(named)) if !write.deletes => Left::Present(named.version.clone()),
+                (Some(300..500), _) => before.clone(),
+                // What `before_write` noted still holds.
+                _ => continue,
             };
             self.leave(key, left);
         }
         // Only a 201 shows that we made it: a conditional create that is answered 200 names the user's own.
-        let is_new =
-            |identity: &Identity| status == Some(201) && touched.iter().all(|(key, _)| *key != identity.key);
+        let is_new = |identity: &Identity| {
+            status == Some(201) && touched.iter().all(|known| known.key != identity.key)
+        };
         if let Some(Identity { key, version }) = identity.filter(is_new) {
             if self.item(&key).is_none() {
                 // The write has happened; if the disk fails now, the undo still has what is in memory.
@@ -251,16 +269,24 @@ impl Ledger {
         }
     }
 
-    /// If the line cannot be written, the file still says `Unknown`, which is safe.
+    /// If the line cannot be written, the file still says that the effect is not known, which is safe.
     pub fn leave(&mut self, key: &ResourceKey, left: Left) {
         let _ = self.append(Line::Left { resource: key.to_string(), left });
     }
 
+    /// A later run has put the resource back as we left it, which gave it a new version.
+    pub fn renumber(&mut self, key: &ResourceKey, old: &str, new: &str) {
+        match self.item(key).map(|item| &item.left) {
+            Some(Left::Present(Some(ours)) | Left::MaybeAbsent(ours)) if ours == old => {
+                self.leave(key, Left::Present(Some(new.to_owned())));
+            }
+            _ => {}
+        }
+    }
+
     /// Leaves the file for a later undo, if there is anything to undo. Returns how many resources that is.
-    pub fn keep(&mut self) -> usize {
-        let is_changed =
-            |item: &&Item| item.left != Left::Untouched && (item.left != Left::Absent || item.copy.is_some());
-        let changed = self.items.iter().filter(is_changed).count();
+    pub fn keep(&self) -> usize {
+        let changed = self.items.iter().filter(|item| item.needs_undo()).count();
         if changed == 0 {
             let _ = fs::remove_file(&self.path);
         }
@@ -275,9 +301,16 @@ impl Ledger {
         self.indexes.get(key).map(|&index| &self.items[index])
     }
 
-    fn found(&mut self, key: &ResourceKey, copy: Option<String>, credentials: &Headers) -> io::Result<()> {
-        self.holds_unsynced_copy |= copy.is_some();
-        let written = self.append(Line::Found { resource: key.to_string(), copy });
+    fn found(
+        &mut self,
+        key: &ResourceKey,
+        current: Option<Current>,
+        credentials: &Headers,
+    ) -> io::Result<()> {
+        self.holds_unsynced_copy |= current.is_some();
+        let (copy, version) = current.map(|current| (current.json, current.version)).unzip();
+        let written =
+            self.append(Line::Found { resource: key.to_string(), copy, version: version.flatten() });
         if let Some(&index) = self.indexes.get(key) {
             self.items[index].credentials = credentials.clone();
         }
@@ -297,7 +330,7 @@ impl Ledger {
             }
             Line::Posted { request } => return self.posts.push(Some(request.clone())),
             Line::Answered { number } => {
-                return self.posts.iter_mut().skip(*number).take(1).for_each(|post| *post = None);
+                return drop(self.posts.get_mut(*number).map(Option::take));
             }
         };
         let Some(key) = key else { return };
@@ -305,6 +338,7 @@ impl Ledger {
             self.items.push(Item {
                 key,
                 copy: None,
+                version: None,
                 left: Left::Untouched,
                 contested: false,
                 credentials: Headers::default(),
@@ -313,7 +347,7 @@ impl Ledger {
         });
         let item = &mut self.items[index];
         match line {
-            Line::Found { copy, .. } => item.copy = copy,
+            Line::Found { copy, version, .. } => (item.copy, item.version) = (copy, version),
             Line::Left { left, .. } => item.left = left,
             _ => item.contested = true,
         }

@@ -1,26 +1,28 @@
 //! Leaving the server as it was found: copy what a write will touch, and undo the writes at the end.
 
+mod abandoned;
 mod ledger;
 mod reader;
 mod undo;
 mod writes;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
-use std::{fs, io};
+use std::{io, mem};
 
 use assay_record::{Event, Notice, NoticeKind, Purpose, Recorder, Undo};
 use assay_script::{ManualVerdict, ResourceKey};
-use assay_transport::{Headers, Interrupt, Request};
+use assay_transport::Request;
+use rustc_hash::FxHashSet;
 
-use self::ledger::{Ledger, Left};
+pub use self::abandoned::{clean, servers_to_clean};
+use self::ledger::{Ledger, Left, Touched};
 use self::reader::Reader;
 use self::writes::{Effect, Write};
 use crate::http::answer::{Identity, entry_answers};
+use crate::http::url;
 use crate::outcome::Outcome;
-use crate::world::{Caller, Exchange, Network, World};
+use crate::world::{Caller, Exchange, World};
 use crate::{Cleanup, Server, Settings};
 
 pub(crate) struct Journal<'a, 'r> {
@@ -36,9 +38,6 @@ struct Book {
     server: Server,
     ledger: Mutex<Ledger>,
 }
-
-/// A resource that a write may touch, and how we had left it before.
-type Touched = Vec<(ResourceKey, Left)>;
 
 impl<'a, 'r> Journal<'a, 'r> {
     pub fn new(settings: &'a Settings, recorder: &'a Recorder<'r>, inner: &'a dyn World) -> Self {
@@ -65,6 +64,7 @@ impl<'a, 'r> Journal<'a, 'r> {
                 Cleanup::Keep => undo.kept += ledger.keep(),
                 _ => undo::undo(&mut ledger, &book.server, self.inner, &mut undo),
             }
+            undo.remaining.extend(ledger.possibly_left());
         }
         undo
     }
@@ -85,28 +85,6 @@ impl<'a, 'r> Journal<'a, 'r> {
         Ok(Arc::clone(
             books.entry(base.to_owned()).or_insert(Arc::new(Book { server, ledger: Mutex::new(ledger) })),
         ))
-    }
-
-    /// Copies what the write may change.
-    fn before(
-        &self,
-        book: &Book,
-        reader: &Reader<'_>,
-        write: &Write,
-        credentials: &Headers,
-    ) -> Result<Touched, Outcome> {
-        let mut found = Vec::new();
-        if let Some(query) = &write.condition {
-            found.extend(reader.search(query)?.into_iter().map(|(key, current)| (key, Some(current))));
-        }
-        if let Some(key) = write.key.as_ref().filter(|key| found.iter().all(|(known, _)| known != *key)) {
-            found.push((key.clone(), reader.read(key)?));
-        }
-        let mut ledger = lock(&book.ledger);
-        let note = |(key, current)| {
-            Ok((ledger.before_write(&key, current, credentials)?, key)).map(|(left, key)| (key, left))
-        };
-        found.into_iter().map(note).collect::<io::Result<_>>().map_err(unwritable)
     }
 
     fn irreversible(&self, caller: Caller<'_>, message: String) {
@@ -130,55 +108,92 @@ impl<'a, 'r> Journal<'a, 'r> {
             caller: Caller { purpose: Purpose::Journal, server: &book.server, ..caller },
             credentials: &credentials,
         };
-        let mut touched: Vec<Touched> = Vec::new();
-        let copied = effect
-            .writes
-            .iter()
-            .try_for_each(|write| self.before(&book, &reader, write, &credentials).map(|t| touched.push(t)));
-        let may_create = effect.writes.iter().any(|write| write.key.is_none() && !write.deletes);
-        let what = format!("{} {}", request.method, request.url);
-        let posted = copied
-            .and_then(|()| lock(&book.ledger).before_send(may_create.then_some(&what)).map_err(unwritable));
-        let answer =
-            posted.as_ref().map_err(Outcome::clone).and_then(|_| self.inner.exchange(caller, request));
+        // A query may hold a credential, which no journal stores.
+        let what = format!("{} {}", request.method, self.recorder.mask(url::split_query(&request.url).0));
+        let may_create = effect.writes.iter().any(Write::may_create);
+        let mut touched = Vec::new();
+        let mut posted = None;
+        let copy_and_send = || {
+            for write in &effect.writes {
+                touched.push(book.copy_before(write, &reader)?);
+            }
+            posted = lock(&book.ledger).before_send(may_create.then_some(&what)).map_err(unwritable)?;
+            self.inner.exchange(caller, request)
+        };
+        let answer = copy_and_send();
+        let Some(answers) = answers_by_entry(&answer, &effect) else { return answer };
 
         let mut ledger = lock(&book.ledger);
-        // After a 5xx, as after no answer, the server may have done the work or part of it.
-        let answers: Vec<(Option<u16>, Option<Identity>)> = match &answer {
-            Ok(exchange) if effect.is_bundle && exchange.response.is_success() => {
-                entry_answers(exchange).into_iter().map(|entry| (entry.status, entry.identity)).collect()
-            }
-            Ok(exchange) if effect.is_bundle => vec![(Some(exchange.response.status), None); effect.entries],
-            Ok(exchange) => vec![(Some(exchange.response.status), exchange.identity())],
-            Err(outcome) if outcome.unanswered => return answer,
-            Err(_) => vec![(Some(400), None); effect.entries],
-        };
         // Last first, so that a resource that a refused Bundle names twice goes back to how it was before both.
-        for (write, touched) in effect.writes.iter().zip(touched).rev() {
+        for (write, touched) in effect.writes.iter().zip(&touched).rev() {
             let (status, identity) = answers.get(write.entry).cloned().unwrap_or_default();
-            if status == Some(201) && identity.is_none() && write.key.is_none() {
+            if write.may_create() && identity.is_none() && matches!(status, None | Some(201 | 202)) {
                 self.irreversible(
                     caller,
-                    format!("{what} created something, and the answer does not say what"),
+                    format!("{what} may have created something, and the answer does not say what"),
                 );
             }
             ledger.after_write(write, touched, status, identity, &credentials);
         }
-        ledger.after_answer(posted.ok().flatten());
+        // Only the server knows in which order it carried out entries that name one resource.
+        if answers.is_empty() || answers.iter().any(|(status, _)| !matches!(status, Some(300..500))) {
+            let mut seen = FxHashSet::default();
+            for Touched { key, .. } in touched.iter().flatten().filter(|touched| !seen.insert(&touched.key)) {
+                ledger.leave(key, Left::Unknown);
+            }
+        }
+        ledger.after_answer(posted);
         answer
     }
 }
 
+impl Book {
+    fn copy_before(&self, write: &Write, reader: &Reader<'_>) -> Result<Vec<Touched>, Outcome> {
+        let mut found = Vec::new();
+        if let Some(query) = &write.condition {
+            found.extend(reader.search(query)?.into_iter().map(|(key, current)| (key, Some(current))));
+        }
+        if let Some(key) = write.key.as_ref().filter(|key| found.iter().all(|(known, _)| known != *key)) {
+            found.push((key.clone(), reader.read(key)?));
+        }
+        let mut ledger = lock(&self.ledger);
+        let note = |(key, current)| ledger.before_write(write, key, current, reader.credentials);
+        found.into_iter().map(note).collect::<io::Result<_>>().map_err(unwritable)
+    }
+}
+
+/// The status of each entry and the resource that it names; nothing if the server's answer was never seen.
+fn answers_by_entry(
+    answer: &Result<Exchange, Outcome>,
+    effect: &Effect,
+) -> Option<Vec<(Option<u16>, Option<Identity>)>> {
+    /// A request that was not sent is as good as refused.
+    const REFUSED: u16 = 400;
+    let all = |status| vec![(Some(status), None); effect.entries];
+    Some(match answer {
+        Err(outcome) if outcome.unanswered => return None,
+        Err(_) => all(REFUSED),
+        // A gateway gave up, and the server behind it may have done the work.
+        Ok(exchange) if matches!(exchange.response.status, 502 | 504) => return None,
+        Ok(exchange) if !effect.is_bundle => vec![(Some(exchange.response.status), exchange.identity())],
+        Ok(exchange) if !exchange.response.is_success() => all(exchange.response.status),
+        Ok(exchange) => {
+            entry_answers(exchange).into_iter().map(|entry| (entry.status, entry.identity)).collect()
+        }
+    })
+}
+
 impl World for Journal<'_, '_> {
     fn exchange(&self, caller: Caller<'_>, request: Request) -> Result<Exchange, Outcome> {
-        if self.settings.cleanup == Cleanup::Disposable {
+        let is_disposable = caller.server.is_disposable && caller.server.relative(&request.url).is_some();
+        if is_disposable || self.settings.cleanup == Cleanup::Disposable {
             return self.inner.exchange(caller, request);
         }
         let mut effect = Effect::of(&request, caller);
-        if let Some(destructive) = &effect.destructive {
-            return Err(cannot_undo(&format!("{destructive} destroys what no journal can put back")));
+        if let Some(reason) = &effect.refusal {
+            return Err(cannot_undo(reason));
         }
-        let others = std::mem::take(&mut effect.irreversible);
+        let others = mem::take(&mut effect.irreversible);
         let exchange = match effect.writes.is_empty() {
             true => self.inner.exchange(caller, request)?,
             false => self.journal_writes(caller, request, effect)?,
@@ -207,30 +222,4 @@ fn unwritable(cause: io::Error) -> Outcome {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The journals that earlier runs left for this server, newest first: the order in which to undo them.
-pub fn unfinished_journals(folder: &Path, server: &Server) -> Vec<PathBuf> {
-    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut files: Vec<PathBuf> = files.filter(|file| Ledger::is_abandoned_for(file, server)).collect();
-    files.sort_by(|a, b| b.cmp(a));
-    files
-}
-
-/// Undoes what earlier runs left on a server.
-pub fn clean(
-    folder: &Path,
-    server: &Server,
-    timeout: Duration,
-    recorder: &Recorder<'_>,
-) -> Result<Undo, String> {
-    let interrupt = Interrupt::default();
-    let network = Network::new(timeout, recorder, &interrupt, None);
-    let mut undo = Undo::default();
-    for file in unfinished_journals(folder, server) {
-        let mut ledger = Ledger::open(&file).map_err(|cause| format!("{}: {cause}", file.display()))?;
-        let written_to = Server { base: ledger.base.clone(), ..server.clone() };
-        undo::undo(&mut ledger, &written_to, &network, &mut undo);
-    }
-    Ok(undo)
 }

@@ -103,8 +103,14 @@ impl Reader<'_> {
                 let current = Current { version: identity.version, ..copy(resource, &identity.key)? };
                 found.push((identity.key, current));
             }
+            let total: Option<usize> = bundle.child_value("total").and_then(|total| total.parse().ok());
             match answer::link(bundle, "next") {
                 _ if found.len() > MAX_MATCHES => break,
+                None if total.is_some_and(|total| total > found.len()) => {
+                    return Err(cannot_undo(&format!(
+                        "the search for {condition} gave only some of its matches"
+                    )));
+                }
                 None => return Ok(found),
                 Some(next)
                     if self.caller.server.headers_for(next).is_some()
@@ -132,11 +138,11 @@ fn body<'e>(exchange: &'e Exchange, resource_type: &str) -> Result<Node<'e>, Out
 }
 
 fn copy(resource: Node<'_>, key: &ResourceKey) -> Result<Current, Outcome> {
-    let labels = resource
+    let mut labels = resource
         .children_named("meta")
         .flat_map(|meta| meta.children())
         .filter_map(|label| label.child_value("code"));
-    match labels.into_iter().find(|code| matches!(*code, "SUBSETTED" | "REDACTED")) {
+    match labels.find(|code| matches!(*code, "SUBSETTED" | "REDACTED")) {
         Some(code) => Err(cannot_undo(&format!("the server's copy of {key} is tagged {code}"))),
         None => Ok(Current { json: resource.write(Format::Json), version: None }),
     }

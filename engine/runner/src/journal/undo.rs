@@ -4,7 +4,9 @@ use assay_fhir::minimum::{equal, same_content};
 use assay_fhir::{Document, FhirVersion, Format, Node};
 use assay_record::{Purpose, Undo, Verdict};
 use assay_script::display_path;
+use rustc_hash::FxHashMap;
 
+use super::abandoned;
 use super::ledger::{Item, Ledger, Left};
 use super::reader::{Current, Reader};
 use crate::Server;
@@ -22,14 +24,12 @@ pub(super) fn undo(ledger: &mut Ledger, server: &Server, world: &dyn World, undo
         version: ledger.version,
         interruptible: false,
     };
-    let mut undoer = Undoer { ledger, caller, world, undo, reasons: Vec::new() };
+    let mut undoer =
+        Undoer { ledger, caller, world, undo, reasons: FxHashMap::default(), renumbered: Vec::new() };
     let unreachable = undoer.run().err().map(|outcome| outcome.into_details().message);
-    let Undoer { reasons, .. } = undoer;
+    let Undoer { reasons, renumbered, .. } = undoer;
     for (index, item) in ledger.items.iter().enumerate().filter(|(_, item)| item.left != Left::Untouched) {
-        let own = reasons.iter().rfind(|(known, _)| *known == index).map(|(_, reason)| reason);
-        let Some(reason) =
-            own.or(unreachable.as_ref().filter(|_| item.left != Left::Absent || item.copy.is_some()))
-        else {
+        let Some(reason) = reasons.get(&index).or(unreachable.as_ref().filter(|_| item.needs_undo())) else {
             continue;
         };
         let state = match item.copy {
@@ -38,12 +38,21 @@ pub(super) fn undo(ledger: &mut Ledger, server: &Server, world: &dyn World, undo
         };
         undo.remaining.push(format!("{}/{} {state}: {reason}", server.base, item.key));
     }
-    undo.remaining.extend(
-        ledger
-            .unanswered()
-            .map(|request| format!("{request} was never answered; what it created is possibly left")),
-    );
+    tell_earlier_journals(ledger, &renumbered);
     ledger.keep();
+}
+
+/// A run under `--keep` would otherwise take the version that our undo made for somebody else's.
+fn tell_earlier_journals(ledger: &Ledger, renumbered: &[(usize, String)]) {
+    let Some(folder) = ledger.path().parent().filter(|_| !renumbered.is_empty()) else { return };
+    for mut earlier in
+        abandoned::newest_first(folder, &ledger.base).iter().flat_map(|file| Ledger::open(file))
+    {
+        for (index, new) in renumbered {
+            let item = &ledger.items[*index];
+            item.version.iter().for_each(|old| earlier.renumber(&item.key, old, new));
+        }
+    }
 }
 
 struct Undoer<'a> {
@@ -52,7 +61,9 @@ struct Undoer<'a> {
     world: &'a dyn World,
     undo: &'a mut Undo,
     /// Why the item with each index is not as it was found.
-    reasons: Vec<(usize, String)>,
+    reasons: FxHashMap<usize, String>,
+    /// The index of each item that is as it was found, with the version that it now has.
+    renumbered: Vec<(usize, String)>,
 }
 
 /// The server refused to undo one resource by itself, which had this version.
@@ -61,12 +72,8 @@ struct Refusal(Option<String>);
 impl Undoer<'_> {
     /// Fails only when the server stops answering.
     fn run(&mut self) -> Result<(), Outcome> {
-        let is_changed =
-            |item: &Item| item.left != Left::Untouched && (item.left != Left::Absent || item.copy.is_some());
-        let pending = (0..self.ledger.items.len())
-            .rev()
-            .filter(|&index| is_changed(&self.ledger.items[index]))
-            .collect();
+        let items = &self.ledger.items;
+        let pending = (0..items.len()).rev().filter(|&index| items[index].needs_undo()).collect();
         let refused = repeat_while_progress(pending, |&index| self.attempt(index))?;
         // Resources that refer to each other can only go, or come back, together.
         if let [(first, _), _, ..] = refused[..] {
@@ -87,11 +94,11 @@ impl Undoer<'_> {
         let Some(current) = self.read(index)? else { return Ok(None) };
         let item = &self.ledger.items[index];
         if self.is_as_found(item, current.as_ref()) {
-            self.ledger.leave(&item.key.clone(), Left::Untouched);
+            self.settle(index, current);
             return Ok(None);
         }
         if item.contested || item.left.is_overtaken_by(current.as_ref()) {
-            self.reasons.push((index, "somebody else has written to it since we did".into()));
+            self.reasons.insert(index, "somebody else has written to it since we did".into());
             return Ok(None);
         }
         let reader = self.reader(index);
@@ -109,9 +116,12 @@ impl Undoer<'_> {
             request.headers.set("If-Match", transaction::etag(version));
         }
         let exchange = reader.send(request)?;
-        if !exchange.response.is_success() && !(exchange.is_gone() && item.copy.is_none()) {
-            self.reasons.push((index, exchange.describe()));
-            return Ok(Some(Refusal(version)));
+        let is_accepted = exchange.response.is_success() || (exchange.is_gone() && item.copy.is_none());
+        if !is_accepted {
+            self.reasons.insert(index, exchange.describe());
+            // No other resource is behind these, and one of them would sink the final transaction.
+            let is_final = matches!(exchange.response.status, 401 | 403 | 405);
+            return Ok((!is_final).then_some(Refusal(version)));
         }
         self.verify(index).map(|()| None)
     }
@@ -127,20 +137,26 @@ impl Undoer<'_> {
         let item = &self.ledger.items[index];
         if self.is_as_found(item, current.as_ref()) {
             *(if item.copy.is_some() { &mut self.undo.restored } else { &mut self.undo.removed }) += 1;
-            self.ledger.leave(&key, Left::Untouched);
+            self.settle(index, current);
         } else {
             self.reasons
-                .push((index, "the server accepted the undo, but reading it back shows otherwise".into()));
+                .insert(index, "the server accepted the undo, but reading it back shows otherwise".into());
             self.ledger.leave(&key, current.map_or(Left::Absent, |current| Left::Present(current.version)));
         }
         Ok(())
+    }
+
+    /// Notes that a resource is as it was found.
+    fn settle(&mut self, index: usize, current: Option<Current>) {
+        self.renumbered.extend(current.and_then(|current| current.version).map(|version| (index, version)));
+        self.ledger.leave(&self.ledger.items[index].key.clone(), Left::Untouched);
     }
 
     /// Nothing, with the reason noted, if the server refuses the read.
     fn read(&mut self, index: usize) -> Result<Option<Option<Current>>, Outcome> {
         match self.reader(index).read(&self.ledger.items[index].key) {
             Err(refusal) if refusal.verdict == Verdict::Skip => {
-                self.reasons.push((index, "the server does not let it be read".into()));
+                self.reasons.insert(index, "the server does not let it be read".into());
                 Ok(None)
             }
             read => read.map(Some),

@@ -21,8 +21,8 @@ pub(super) struct Effect {
     pub is_bundle: bool,
     /// How many entries it has; one if it is no Bundle.
     pub entries: usize,
-    /// A part of it that must not be sent.
-    pub destructive: Option<String>,
+    /// Why it must not be sent.
+    pub refusal: Option<String>,
     /// The parts of it whose effects we cannot know.
     pub irreversible: Vec<String>,
 }
@@ -34,6 +34,13 @@ pub(super) struct Write {
     /// `Type?query`.
     pub condition: Option<String>,
     pub deletes: bool,
+}
+
+impl Write {
+    /// Whether it may create a resource whose id only the answer tells.
+    pub fn may_create(&self) -> bool {
+        self.key.is_none() && !self.deletes
+    }
 }
 
 impl Effect {
@@ -72,7 +79,7 @@ impl Effect {
             None => effect.add(0, &request.method, relative, body),
         }
         if request.headers.get("X-Cascade").is_some() && effect.writes.iter().any(|write| write.deletes) {
-            effect.destructive = Some("a cascading delete".into());
+            effect.refusal = Some("a cascading delete destroys what no journal can put back".into());
         }
         effect
     }
@@ -88,7 +95,7 @@ impl Effect {
             .any(|(name, value)| DESTRUCTIVE_PARAMETERS.contains(&name) && value != "false");
         let deletes_more = deletes && (cascades || segments.is_empty() || segments.contains(&"_history"));
         if deletes_more || operation.is_some_and(|operation| DESTRUCTIVE_OPERATIONS.contains(&operation)) {
-            self.destructive = Some(format!("{what}{query}"));
+            self.refusal = Some(format!("{what}{query} destroys what no journal can put back"));
             return;
         }
         let only_reads = operation
@@ -119,7 +126,8 @@ impl Effect {
             {
                 self.writes.push(Write { key: ResourceKey::new(resource_type, id), ..write });
             }
-            _ => self.irreversible.push(what),
+            _ if method == "POST" => self.irreversible.push(what),
+            _ => self.refusal = Some(format!("{what} names no resource that could be copied first")),
         }
     }
 }

@@ -74,9 +74,8 @@ impl<'a> Evaluation<'a, '_> {
                 .into_iter()
                 .for_each(|media_type| request.headers.append("Content-Type", media_type));
         }
-        for (name, value) in
-            self.plan.adaptations.headers.iter().filter(|(name, _)| scripted.get(name).is_none())
-        {
+        let is_unset = |name: &str| scripted.get(name).is_none() && caller.server.headers.get(name).is_none();
+        for (name, value) in self.plan.adaptations.headers.iter().filter(|(name, _)| is_unset(name)) {
             self.notice(
                 NoticeKind::Adaptation,
                 format!("the manifest adds the header `{name}: {value}` to each request"),

@@ -1,12 +1,14 @@
 //! A suite is somebody else's file, and reaches only the hosts that the user named.
 
-use assay_fhir::{Document, Format, Node};
+use assay_fhir::{Document, FHIR_NAMESPACE, Format, Node};
 use assay_script::ManualVerdict;
 use assay_transport::{HostGuard, Origin, Request};
 
 use super::{Caller, Exchange, World};
 use crate::http::url;
 use crate::outcome::Outcome;
+
+const CALLS_OUT: &str = "the Subscription would make the server call";
 
 pub(crate) struct Guarded<'a> {
     pub hosts: &'a HostGuard,
@@ -28,6 +30,16 @@ impl Guarded<'_> {
     fn permit_subscriptions(&self, caller: Caller<'_>, request: &Request) -> Result<(), Outcome> {
         let is_stored = !url::split_query(&request.url).0.ends_with("$validate");
         let text = str::from_utf8(&request.body).ok().filter(|_| is_stored);
+        let is_patched = request.method == "PATCH" && request.url.contains("/Subscription");
+        if let Some(patch) =
+            text.filter(|text| is_patched && (text.contains("endpoint") || text.contains("channel")))
+        {
+            // Patches come in several forms, and in each of them an address stands between quotes or tags.
+            let unescaped = patch.replace(r"\/", "/");
+            let values = unescaped.split(['"', '\'', '<', '>']).filter(|value| *value != FHIR_NAMESPACE);
+            let mut addresses = values.filter_map(Origin::of);
+            return addresses.try_for_each(|origin| self.permit(&origin, CALLS_OUT));
+        }
         let Some(document) =
             text.and_then(|text| Document::parse(text, Format::sniff(text)?, caller.version).ok())
         else {
@@ -35,9 +47,7 @@ impl Guarded<'_> {
         };
         let resources = [document.root()].into_iter().chain(document.root().descendants());
         let subscriptions = resources.filter(|node| node.resource_type() == Some("Subscription"));
-        subscriptions
-            .filter_map(endpoint)
-            .try_for_each(|origin| self.permit(&origin, "the Subscription would make the server call"))
+        subscriptions.filter_map(endpoint).try_for_each(|origin| self.permit(&origin, CALLS_OUT))
     }
 }
 

@@ -132,6 +132,10 @@ fn explain(request: &Request, failure: &Failure, id: ExchangeId) -> Outcome {
             let hint = "check the address and that the server is running; --wait-for-server waits for one that is starting";
             return outcome.cause(format!("{host} is unreachable")).hint(hint);
         }
+        Failure::Tls(_) => {
+            let hint = "check that the server speaks https under this name; SSL_CERT_FILE can name the certificate of a private authority";
+            return outcome.cause(format!("no TLS with {host}")).hint(hint);
+        }
         Failure::Timeout(_) => {
             outcome.cause(format!("{host} timed out")).hint("if the server is only slow, raise --timeout")
         }

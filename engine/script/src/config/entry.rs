@@ -122,8 +122,12 @@ impl<'j> Entry<'j> {
     }
 
     pub fn parsed<T: FromStr<Err: Display>>(self) -> Result<T, Problem> {
+        self.read_with(str::parse)
+    }
+
+    pub fn read_with<T, E: Display>(self, parse: impl FnOnce(&str) -> Result<T, E>) -> Result<T, Problem> {
         let text = self.text()?;
-        text.parse().map_err(|cause| self.problem(format!("cannot be `{text}`: {cause}")))
+        parse(&text).map_err(|cause| self.problem(format!("cannot be `{text}`: {cause}")))
     }
 
     pub fn one_of<T: Copy>(self, words: &[(&str, T)]) -> Result<T, Problem> {

@@ -1,10 +1,10 @@
 //! Inferno's preset files, which list the values of a suite's inputs.
 
 use super::entry::Entry;
-use crate::{Auth, Preset, Problem, Setting, XmlSupport};
+use crate::{Auth, Preset, Problem, ServerConfig, Setting, XmlSupport};
 
 pub(super) fn preset(root: Entry<'_>) -> Result<Preset, Problem> {
-    let mut preset = Preset::default();
+    let (mut preset, mut server) = (Preset::default(), ServerConfig::default());
     root.list("inputs", |input| {
         let name = input.require("name")?.text()?;
         // Inferno writes an input that was left blank as null or as an empty string.
@@ -14,8 +14,8 @@ pub(super) fn preset(root: Entry<'_>) -> Result<Preset, Problem> {
             return Ok(());
         };
         match name.as_str() {
-            "url" => preset.server.url = Some(Setting::of(value)?),
-            "authorization" => preset.server.auth = Some(Auth::Header(Setting::of(value)?)),
+            "url" => server.url = Some(Setting::of(value)?),
+            "authorization" => server.auth = Some(Auth::Header(Setting::of(value)?)),
             "xml_support" => {
                 let answers = [("true", true), ("yes", true), ("false", false), ("no", false)];
                 preset.xml = if value.one_of(&answers)? { XmlSupport::Supported } else { XmlSupport::Omit };
@@ -29,5 +29,6 @@ pub(super) fn preset(root: Entry<'_>) -> Result<Preset, Problem> {
         }
         Ok(())
     })?;
+    preset.destinations.insert(1, server);
     Ok(preset)
 }

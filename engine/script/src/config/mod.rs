@@ -7,5 +7,5 @@ mod preset;
 mod values;
 
 pub use manifest::{Adaptations, Manifest, Preload};
-pub use preset::{Auth, Autocreate, Preset, ServerConfig, Setting, TimeZone, XmlSupport};
+pub use preset::{Auth, Autocreate, Preset, ServerConfig, Setting, TimeZone, XmlSupport, parse_duration};
 pub use values::Values;

@@ -41,8 +41,8 @@ const KEYS: &[&str] = &[
 #[derive(Default)]
 pub struct Preset {
     /// Its file's name, without the extension.
-    pub name: String,
-    pub server: ServerConfig,
+    pub name: Option<String>,
+    /// By index. The first may lack an address, which `--url` then gives.
     pub destinations: BTreeMap<u32, ServerConfig>,
     pub variables: Vec<(String, Setting)>,
     /// Values for variables whose names have lost their case and punctuation.
@@ -126,29 +126,21 @@ impl Preset {
         } else {
             Preset::of(root.with_keys(KEYS)?)
         };
-        Ok(Preset { name: path.file_stem().unwrap_or_default().to_string_lossy().into(), ..preset? })
+        Ok(Preset { name: path.file_stem().map(|stem| stem.to_string_lossy().into()), ..preset? })
     }
 
     fn of(root: Entry<'_>) -> Result<Preset, Problem> {
         use XmlSupport::*;
         root.map("connections", Entry::entries)?;
-        let destinations = root.map("destinations", |entry| {
-            let index = entry.key.parse().ok().filter(|&index: &u32| index > 0);
-            Ok((
-                index.ok_or_else(|| entry.problem("is no destination's index; they count from 1"))?,
-                ServerConfig::named(entry)?,
-            ))
-        })?;
         let xml = [("true", Supported), ("yes", Supported), ("false", Omit), ("no", Omit), ("swap", Swap)];
         let autocreate = [("put", Autocreate::Put), ("post", Autocreate::Post)];
         Ok(Preset {
-            name: String::new(),
-            server: ServerConfig::of(root)?,
-            destinations: destinations.into_iter().map(|(_, destination)| destination).collect(),
+            name: None,
+            destinations: destinations(root)?,
             variables: root.map("variables", Setting::of)?,
             loose_variables: Vec::new(),
             validator: root.optional("validator", ServerConfig::named)?,
-            timeout: root.optional("timeout", Entry::parsed::<humantime::Duration>)?.map(Duration::from),
+            timeout: root.optional("timeout", |entry| entry.read_with(parse_duration))?,
             time_zone: root.optional("timeZone", Entry::parsed)?,
             default_format: root.optional("defaultFormat", |entry| {
                 entry.one_of(&[("json", Format::Json), ("xml", Format::Xml)])
@@ -164,6 +156,36 @@ impl Preset {
             skip_unsupported: root.flag("skipUnsupported")?,
             client_origins: root.list("clientOrigins", Entry::parsed)?,
         })
+    }
+}
+
+/// The server at the top of a preset is its first destination.
+fn destinations(root: Entry<'_>) -> Result<BTreeMap<u32, ServerConfig>, Problem> {
+    let mut destinations = BTreeMap::from([(1, ServerConfig::of(root)?)]);
+    for entry in root.optional("destinations", Entry::entries)?.unwrap_or_default() {
+        let index = entry.key.parse().ok().filter(|&index: &u32| index > 0);
+        let index = index.ok_or_else(|| entry.problem("is no destination's index; they count from 1"))?;
+        let (own, top) = (ServerConfig::named(entry)?, destinations.remove(&index).unwrap_or_default());
+        if top.url.is_some() {
+            return Err(entry.at().problem(format!("destination {index} already has an address")));
+        }
+        let merged = ServerConfig {
+            url: own.url,
+            auth: own.auth.or(top.auth),
+            headers: [top.headers, own.headers].concat(),
+            fhir_version: own.fhir_version.or(top.fhir_version),
+        };
+        destinations.insert(index, merged);
+    }
+    Ok(destinations)
+}
+
+/// `30s`, `2m`, or a bare number of seconds.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    match seconds.map_or_else(|| humantime::parse_duration(text), Ok) {
+        Ok(duration) if duration.is_zero() => Err("it must be more than zero".into()),
+        parsed => parsed.map_err(|_| "it is written as 30s, 2m or 500ms".into()),
     }
 }
 
@@ -183,7 +205,7 @@ impl ServerConfig {
 
     /// An address alone, or a map that has one.
     fn named(entry: Entry<'_>) -> Result<ServerConfig, Problem> {
-        if !entry.is_map() || entry.get("env").is_some() {
+        if !entry.is_map() || entry.get("env").or(entry.get("file")).is_some() {
             return Ok(ServerConfig { url: Some(Setting::of(entry)?), ..ServerConfig::default() });
         }
         entry.with_keys(&["url", "auth", "headers", "fhirVersion"])?.require("url")?;

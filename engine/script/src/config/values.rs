@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use crate::Variable;
 
-/// The values that the user gives to variables. A later one beats an earlier one.
+/// The values that the user gives to variables. The first that is given stands.
 #[derive(Default)]
 pub struct Values {
     exact: BTreeMap<String, String>,
@@ -12,14 +12,18 @@ pub struct Values {
 
 impl Values {
     pub fn set(&mut self, name: &str, value: String) {
-        self.exact.insert(name.to_owned(), value);
+        if !self.has(name) {
+            self.exact.insert(name.to_owned(), value);
+        }
     }
 
     /// For a name whose case and punctuation were lost, as in Inferno's inputs and in the environment.
     pub fn set_loosely(&mut self, name: &str, value: String) {
-        let loose = loose_name(name);
-        self.exact.retain(|known, _| loose_name(known) != loose);
-        self.loose.insert(loose, value);
+        self.loose.entry(loose_name(name)).or_insert(value);
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.exact.contains_key(name) || self.loose.contains_key(&loose_name(name))
     }
 
     pub(crate) fn for_variables<'v>(

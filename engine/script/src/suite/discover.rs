@@ -1,15 +1,17 @@
 //! From a target on the command line to its scripts, in the order in which they run.
 
+use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use assay_document::Json;
 use assay_fhir::FhirVersion;
 use rustc_hash::FxHashMap;
 
 use super::library::{identity, open_package};
 use super::{Files, Library, Suite, SuiteOptions};
 use crate::load::load_script;
-use crate::{BodyKind, Manifest, Problem, Script, Source, display_path};
+use crate::{Body, BodyKind, Manifest, Problem, Script, Source, display_path};
 
 const MANIFEST_FILE: &str = "suite.yaml";
 
@@ -47,62 +49,53 @@ pub struct Discovery {
     pub adaptations: Vec<String>,
 }
 
-/// Fails only if the target, or its manifest, cannot be read. A broken script is one of the results.
-pub fn discover(target: &Path, options: &SuiteOptions) -> Result<Discovery, Problem> {
-    let (files, start, package_version) = open_target(target, options)?;
-    let own_manifest = files.root.join(MANIFEST_FILE);
-    let manifest = match &options.manifest {
-        None if files.exists(&own_manifest) => {
-            Some(Arc::new(Manifest::parse(&files.source(&own_manifest)?)?))
-        }
-        named => named.clone(),
-    };
-    let mut discovery = Discovery::default();
-    discovery.notes.push(format!("Suite root: {}", display_path(&files.root)));
-    let mut packages = options.packages.clone();
-    for (package, at) in manifest.iter().flat_map(|manifest| &manifest.packages) {
-        match open_manifest_package(package, &at.source, &files) {
-            Ok(library) => packages.push(Arc::new(library)),
-            Err(problem) if package.contains('#') => {
-                discovery.notes.push(format!("Not loaded: {package}: {}", problem.message))
-            }
-            Err(problem) => return Err(at.problem(format!("the package `{package}`: {}", problem.message))),
-        }
+/// Finds scripts. Targets under one root share a suite, so that its files are indexed once.
+pub struct Finder {
+    options: SuiteOptions,
+    by_root: FxHashMap<PathBuf, Opened>,
+}
+
+#[derive(Clone)]
+struct Opened {
+    suite: Arc<Suite>,
+    manifest: Option<Arc<Manifest>>,
+}
+
+impl Finder {
+    pub fn new(options: SuiteOptions) -> Finder {
+        Finder { options, by_root: FxHashMap::default() }
     }
-    let is_one_file = files.archive.is_none() && start.is_file();
-    let listed = if is_one_file { vec![Ok(start)] } else { files.list(&start) };
-    let suite = Arc::new(Suite { files, own: OnceLock::new(), packages });
-    for entry in listed {
-        let (file, script) = match entry {
-            Ok(file) if is_one_file => {
-                (file.clone(), suite.files.source(&file).and_then(|s| load_script(s, &suite.files)))
-            }
-            Ok(file) => match load_if_script(&file, &suite.files) {
-                Some(script) => (file, script),
-                None => continue,
-            },
-            Err(problem) => (problem.at.source.path.clone(), Err(problem)),
+
+    /// Fails only if the target, or its manifest, cannot be read. A broken script is one of the results.
+    pub fn discover(&mut self, target: &Path) -> Result<Discovery, Problem> {
+        let (files, start, package_version) = open_target(target, &self.options)?;
+        let is_one_file = files.archive.is_none() && start.is_file();
+        let mut discovery = Discovery::default();
+        let Opened { suite, manifest } = match self.by_root.entry(files.root.clone()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(open_suite(files, &self.options, &mut discovery.notes)?).clone(),
         };
-        let below_root = file.strip_prefix(suite.root()).unwrap_or(&file);
-        let path = below_root.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-        let manifest = manifest.clone();
-        discovery.scripts.push(Found {
-            suite: Arc::clone(&suite),
-            file,
-            path,
-            manifest,
-            package_version,
-            script,
-        });
+        let files = &suite.files;
+        let scripts = if is_one_file {
+            vec![(start.clone(), files.source(&start).and_then(|source| load_script(source, files)))]
+        } else {
+            scripts_under(&start, files)
+        };
+        for (file, script) in scripts {
+            let below_root = file.strip_prefix(suite.root()).unwrap_or(&file);
+            let path = below_root.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+            let (suite, manifest) = (Arc::clone(&suite), manifest.clone());
+            discovery.scripts.push(Found { suite, file, path, manifest, package_version, script });
+        }
+        discovery.drop_copies();
+        if manifest.is_none() {
+            discovery.recognise(&self.options.shipped);
+        }
+        if !is_one_file {
+            discovery.arrange();
+        }
+        Ok(discovery)
     }
-    discovery.drop_copies();
-    if manifest.is_none() {
-        discovery.recognise(&options.shipped);
-    }
-    if !is_one_file {
-        discovery.arrange();
-    }
-    Ok(discovery)
 }
 
 fn open_target(
@@ -122,6 +115,36 @@ fn open_target(
     let is_root = |folder: &&Path| folder.join(MANIFEST_FILE).is_file() || folder.join("_reference").is_dir();
     let root = folder.ancestors().find(is_root).unwrap_or(folder).to_owned();
     Ok((Files { root, allowed: options.allow_read.clone(), archive: None }, start, None))
+}
+
+fn open_suite(files: Files, options: &SuiteOptions, notes: &mut Vec<String>) -> Result<Opened, Problem> {
+    let own_manifest = files.root.join(MANIFEST_FILE);
+    let manifest = match &options.manifest {
+        None if files.exists(&own_manifest) => {
+            Some(Arc::new(Manifest::parse(&files.source(&own_manifest)?)?))
+        }
+        named => named.clone(),
+    };
+    notes.push(format!("Suite root: {}", display_path(&files.root)));
+    let mut packages = options.packages.clone();
+    for (package, at) in manifest.iter().flat_map(|manifest| &manifest.packages) {
+        match open_manifest_package(package, &at.source, &files) {
+            Ok(library) => packages.push(Arc::new(library)),
+            Err(problem) if package.contains('#') => {
+                notes.push(format!("Not loaded: {package}: {}", problem.message))
+            }
+            Err(problem) => return Err(at.problem(format!("the package `{package}`: {}", problem.message))),
+        }
+    }
+    Ok(Opened { suite: Arc::new(Suite { files, own: OnceLock::new(), packages }), manifest })
+}
+
+fn scripts_under(folder: &Path, files: &Files) -> Vec<(PathBuf, Result<Script, Problem>)> {
+    let load = |listed: Result<PathBuf, Problem>| match listed {
+        Ok(file) => load_if_script(&file, files).map(|script| (file, script)),
+        Err(problem) => Some((problem.at.source.path.clone(), Err(problem))),
+    };
+    files.list(folder).into_iter().filter_map(load).collect()
 }
 
 /// A manifest inside a suite is somebody else's file too, and may name no package outside the guard.
@@ -149,29 +172,24 @@ fn load_if_script(file: &Path, files: &Files) -> Option<Result<Script, Problem>>
 }
 
 fn is_script(source: &Arc<Source>, files: &Files) -> bool {
-    if !source.text.contains("TestScript") {
+    let names_type = source.text.split("resourceType").skip(1).any(starts_with_type);
+    if !names_type && !source.text.contains("TestScript") {
         return false;
     }
-    // A file that breaks before it says what it is counts if it looks like a script.
-    let looks_like_one = || {
-        let mut after_keys = source.text.split("resourceType").skip(1);
-        after_keys
-            .any(|after| after.trim_start_matches(['"', '\'', ':', ' ', '\t']).starts_with("TestScript"))
-            || source.text.contains("<TestScript")
-    };
-    match identity(source, files) {
-        Some(identity) => identity.resource_type == "TestScript",
-        None => looks_like_one() && !is_well_formed(source, files),
+    // A file that breaks before it says what it is counts if it looks like a script. A package's index
+    // or a report may look like one too, but is not broken.
+    match (identity(source, files), BodyKind::of(source)) {
+        (Some(identity), _) => starts_with_type(&identity.resource_type),
+        (None, BodyKind::Json) => names_type && Json::parse(&source.text).is_err(),
+        (None, BodyKind::Yaml) => names_type && Body::from_source(source, files).is_err(),
+        (None, BodyKind::Xml | BodyKind::Text) => source.text.contains("<TestScript"),
     }
 }
 
-/// A package's index lists its scripts, and is neither a resource nor broken.
-fn is_well_formed(source: &Arc<Source>, files: &Files) -> bool {
-    match BodyKind::of(source) {
-        BodyKind::Json => assay_document::Json::parse(&source.text).is_ok(),
-        BodyKind::Yaml => crate::Body::from_source(source, files).is_ok(),
-        BodyKind::Xml | BodyKind::Text => false,
-    }
+/// Whatever its case and punctuation, so that a slip there is reported and the script not passed over.
+fn starts_with_type(text: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.next().is_some_and(|word| word.eq_ignore_ascii_case("TestScript"))
 }
 
 impl Discovery {

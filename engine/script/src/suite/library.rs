@@ -1,7 +1,6 @@
 //! Resources by type and id, or by canonical URL.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -83,7 +82,7 @@ pub(super) fn open_package(name: &Path) -> Result<(Files, Option<FhirVersion>), 
         false => Problem::with_file(name, format!("cannot open the package: {cause}")),
     })?;
     let package = Package::open(&root).map_err(|cause| Problem::with_file(name, cause.to_string()))?;
-    let archive: BTreeMap<_, _> =
-        package.files().iter().map(|file| (root.join(&file.path), file.text.clone())).collect();
-    Ok((Files { root, allowed: Vec::new(), archive: Some(archive) }, package.fhir_version()))
+    let version = package.fhir_version();
+    let archive = package.into_files().into_iter().map(|file| (root.join(&file.path), file.text)).collect();
+    Ok((Files { root, allowed: Vec::new(), archive: Some(archive) }, version))
 }

@@ -9,7 +9,7 @@ mod resolve;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-pub use discover::{Discovery, Found, discover};
+pub use discover::{Discovery, Finder, Found};
 pub(crate) use files::Files;
 pub use key::ResourceKey;
 pub use library::Library;

@@ -1,0 +1,43 @@
+//! What the user has given that must be kept out of the record.
+
+use assay_record::{Recorder, is_secret_name};
+use assay_script::{Problem, Setting};
+
+/// The starts of names. Any other header of the user's may be a credential, whatever it is called.
+const PUBLIC_HEADERS: [&str; 7] =
+    ["accept", "cache-control", "content-", "prefer", "user-agent", "origin", "host"];
+
+/// Shorter values of headers that are not plainly credentials, such as a tenant's name, are common words.
+const SHORTEST_LIKELY_SECRET: usize = 8;
+
+#[derive(Default)]
+pub struct Secrets {
+    values: Vec<String>,
+    header_names: Vec<String>,
+}
+
+impl Secrets {
+    pub fn value_of(&mut self, setting: &Setting) -> Result<String, Problem> {
+        let value = setting.value()?;
+        if setting.is_kept_apart() {
+            self.values.push(value.clone());
+        }
+        Ok(value)
+    }
+
+    pub fn add_header(&mut self, name: &str, value: &str) {
+        let name = name.to_ascii_lowercase();
+        let is_credential = is_secret_name(&name);
+        if is_credential || !PUBLIC_HEADERS.iter().any(|public| name.starts_with(public)) {
+            self.header_names.push(name);
+            if is_credential || value.len() >= SHORTEST_LIKELY_SECRET {
+                self.values.push(value.to_owned());
+            }
+        }
+    }
+
+    pub fn declare_to(&self, recorder: &Recorder<'_>) {
+        self.values.iter().for_each(|secret| recorder.add_secret(secret));
+        self.header_names.iter().for_each(|name| recorder.add_secret_header(name));
+    }
+}
