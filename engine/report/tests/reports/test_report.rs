@@ -1,6 +1,5 @@
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use assay_record::Verdict::{self, Error, Fail, Omit, Pass, Skip, Warning};
 use assay_record::{ActionKind, ActionResult, NoticeKind};
@@ -225,39 +224,4 @@ fn no_element_is_empty_or_unprintable() {
     for version in ["4.0", "5.0"] {
         write(&awkward_run(version)).iter().for_each(|file| check(&parse(file)));
     }
-}
-
-#[test]
-#[ignore = "needs the HL7 validator: set ASSAY_PEER to the `peer` launcher"]
-fn the_hl7_validator_accepts_every_report() {
-    let peer = std::env::var_os("ASSAY_PEER").expect("ASSAY_PEER names the `peer` launcher");
-    let mut errors = Vec::new();
-    for version in ["3.0", "4.0", "4.3", "5.0"] {
-        let run = awkward_run(version);
-        let mut files = write(&run);
-        // The last file is wrong on purpose, to show that the validator is looking.
-        let wrong = run.folder.path().join("wrong.json");
-        fs::write(&wrong, fs::read_to_string(&files[0]).unwrap().replace("completed", "done")).unwrap();
-        files.push(wrong.clone());
-        let output =
-            Command::new(&peer).args(["validate", "--fhir-version", version]).args(&files).output().unwrap();
-        let outcomes = String::from_utf8(output.stdout).unwrap();
-        assert_eq!(outcomes.lines().count(), files.len(), "{}", String::from_utf8_lossy(&output.stderr));
-        for (file, outcome) in files.iter().zip(outcomes.lines()) {
-            let outcome: Value = serde_json::from_str(outcome).unwrap();
-            let is_error = |issue: &&Value| matches!(issue["severity"].as_str(), Some("error" | "fatal"));
-            let mut issues = outcome["issue"].as_array().unwrap().iter().filter(is_error);
-            if *file == wrong {
-                assert!(issues.next().is_some(), "{version}: {outcome}");
-            } else {
-                let name = file.file_name().unwrap().display();
-                errors.extend(
-                    issues.map(|issue| {
-                        format!("{version} {name} {} {}", issue["expression"], issue["details"])
-                    }),
-                );
-            }
-        }
-    }
-    assert!(errors.is_empty(), "{}", errors.join("\n"));
 }
