@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fmt, fs};
 
-use assay_fhir::{Document, FhirVersion, Format};
+use assay_fhir::{Document, FhirVersion};
 use assay_fhirpath::{Expression, Host, Item, Severity};
 
-use crate::UsageError;
+use crate::{UsageError, resource};
 
 #[derive(clap::Args)]
 pub struct EvalArgs {
@@ -88,15 +88,7 @@ fn read(file: &Path, version: FhirVersion) -> Result<Document, UsageError> {
         _ => (file, fs::read_to_string(file)),
     };
     let text = text.map_err(|error| UsageError(format!("{}: {error}", name.display())))?;
-    // YAML may begin with a brace too.
-    let is_named_yaml = file.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
-    let parsed = match Format::sniff(&text).filter(|_| !is_named_yaml) {
-        Some(format) => Document::parse(text, format, version),
-        None => Document::from_yaml(&text, file, Some(version), &mut |included| {
-            fs::read_to_string(included).map_err(|error| error.to_string())
-        }),
-    };
-    parsed.map_err(|error| {
+    resource::parse(file, &text, version).map_err(|error| {
         let (file, at) = (error.file.as_deref().unwrap_or(name), error.position);
         UsageError(format!("{}:{}:{}: {}", file.display(), at.line, at.column, error.message))
     })

@@ -2,11 +2,14 @@
 
 mod clean;
 mod eval;
+mod packages;
+mod resource;
 mod run;
 mod secrets;
 mod server;
 mod shipped;
 mod store;
+mod validate;
 
 use std::error::Error;
 use std::fmt::Display;
@@ -14,9 +17,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use assay_fhir::FhirVersion;
-use assay_report::exit_code;
-use clap::builder::FalseyValueParser;
-use clap::{Parser, Subcommand};
+use assay_report::{exit_code, text};
+use clap::{Args, Parser, Subcommand};
 
 /// Runs FHIR TestScripts against real servers.
 #[derive(Parser)]
@@ -29,19 +31,26 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
 
-    /// The FHIR version of the data: 3.0, 4.0, 4.3 or 5.0 [default: the server's, else 4.0]
+    #[command(flatten)]
+    common: CommonArgs,
+}
+
+#[derive(Args)]
+pub struct CommonArgs {
+    /// The FHIR version of the data: 3.0, 4.0, 4.3 or 5.0 [default: the server's or the packages', else 4.0]
     #[arg(long, global = true, value_name = "VERSION", env = "ASSAY_FHIR_VERSION")]
     fhir_version: Option<FhirVersion>,
 
-    /// Fetch no package. Packages are read only from files and from the FHIR package cache
-    #[arg(long, global = true, env = "ASSAY_OFFLINE", value_parser = FalseyValueParser::new())]
-    offline: bool,
+    #[command(flatten)]
+    store: packages::StoreArgs,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Run TestScripts against a server
     Run(Box<run::RunArgs>),
+    /// Validate resources against the specification and against profiles
+    Validate(validate::ValidateArgs),
     /// Evaluate a FHIRPath expression, and print the result as a JSON array
     Eval(eval::EvalArgs),
     /// Undo what earlier runs left on a server, after --keep or a crash
@@ -60,8 +69,9 @@ impl<E: Error> From<E> for UsageError {
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let finished = match &arguments.command {
-        Command::Run(run) => run::run(run, arguments.fhir_version),
-        Command::Eval(eval) => eval::run(eval, arguments.fhir_version),
+        Command::Run(run) => run::run(run, arguments.common.fhir_version),
+        Command::Validate(validate) => validate::run(validate, &arguments.common),
+        Command::Eval(eval) => eval::run(eval, arguments.common.fhir_version),
         Command::Clean(clean) => clean::run(clean),
     };
     finished.unwrap_or_else(|UsageError(message)| {
@@ -70,7 +80,17 @@ fn main() -> ExitCode {
     })
 }
 
-/// If standard error is closed too, the exit code is all that is left.
 fn complain(message: impl Display) {
-    let _ = writeln!(io::stderr(), "error: {message}");
+    tell("error", message);
+}
+
+fn warn(message: impl Display) {
+    tell("warning", message);
+}
+
+/// If standard error is closed too, the exit code is all that is left.
+fn tell(label: &str, message: impl Display) {
+    let message = message.to_string();
+    let lines: Vec<_> = message.lines().map(text::one_line).collect();
+    let _ = writeln!(io::stderr(), "{label}: {}", lines.join("\n"));
 }

@@ -165,14 +165,9 @@ impl<'a> Servers<'a> {
         Ok(self.at(&url.value()?).map_err(|fault| url.at.problem(fault))?)
     }
 
-    /// A user and password in an address become a header, so that they appear in no URL.
     fn at(&mut self, url: &str) -> Result<Server, String> {
-        let authority = url.split('/').nth(2).unwrap_or_default();
-        let Some((user_info, _)) = authority.rsplit_once('@') else { return Server::new(url) };
-        let mut server = Server::new(&url.replacen(&format!("{user_info}@"), "", 1))?;
-        let (user, password) = user_info.split_once(':').unwrap_or((user_info, ""));
-        let [user, password] = [user, password].map(|part| percent_decode_str(part).decode_utf8_lossy());
-        self.add_header(&mut server.headers, AUTHORIZATION, &basic(&user, &password))?;
+        let server = at(url)?;
+        server.headers.iter().for_each(|(name, value)| self.secrets.add_header(name, value));
         Ok(server)
     }
 
@@ -182,6 +177,17 @@ impl<'a> Servers<'a> {
         headers.append(name, value);
         Ok(())
     }
+}
+
+/// A user and password in an address become a header, so that they appear in no URL.
+pub fn at(url: &str) -> Result<Server, String> {
+    let authority = url.split('/').nth(2).unwrap_or_default();
+    let Some((user_info, _)) = authority.rsplit_once('@') else { return Server::new(url) };
+    let mut server = Server::new(&url.replacen(&format!("{user_info}@"), "", 1))?;
+    let (user, password) = user_info.split_once(':').unwrap_or((user_info, ""));
+    let [user, password] = [user, password].map(|part| percent_decode_str(part).decode_utf8_lossy());
+    server.headers.append(AUTHORIZATION, basic(&user, &password));
+    Ok(server)
 }
 
 fn basic(user: &str, password: &str) -> String {

@@ -14,13 +14,15 @@ pub fn binary() -> &'static Path {
     BINARY.get_or_init(|| env::var_os("ASSAY_BIN").map_or_else(build, PathBuf::from))
 }
 
-/// A command for the binary that fetches nothing and takes no settings from the developer's shell.
+/// A command for the binary that fetches nothing, and uses neither the developer's caches nor their settings.
 pub fn assay() -> Command {
     let mut command = Command::new(binary());
     for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("ASSAY_")) {
         command.env_remove(name);
     }
     command.env("ASSAY_OFFLINE", "1").env("NO_COLOR", "1");
+    let caches = profile_folder().join("spec-caches");
+    command.env("ASSAY_CACHE", caches.join("assay")).env("ASSAY_PACKAGE_CACHE", caches.join("packages"));
     command
 }
 
@@ -37,7 +39,10 @@ fn build() -> PathBuf {
         }
     }
     assert!(cargo.status().expect("cargo starts").success(), "the binary does not build");
+    profile_folder().join(format!("assay{}", env::consts::EXE_SUFFIX))
+}
+
+fn profile_folder() -> PathBuf {
     let test = env::current_exe().expect("the test knows its own file");
-    let profile_folder = test.ancestors().nth(2).expect("a test lies in the profile's deps folder");
-    profile_folder.join(format!("assay{}", env::consts::EXE_SUFFIX))
+    test.ancestors().nth(2).expect("a test lies in the profile's deps folder").to_owned()
 }

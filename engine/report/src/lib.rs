@@ -4,16 +4,16 @@
 pub mod console;
 pub mod json;
 pub mod junit;
+pub mod style;
 pub mod test_report;
+pub mod text;
 
 mod error;
 mod explain;
 mod findings;
 mod page;
 mod progress;
-mod style;
 mod tally;
-mod text;
 
 pub use error::ReportError;
 pub use progress::Progress;

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use hyper::body::Body;
 use hyper::header::{CONTENT_LENGTH, HeaderValue};
 use hyper::{Method, Uri};
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
@@ -56,6 +57,9 @@ pub enum Failure {
     Interrupted,
 }
 
+/// Hears how many bytes of a body have come, and how many there will be if that is known.
+type Progress<'p> = &'p dyn Fn(u64, Option<u64>);
+
 /// An HTTP/1.1 client that reuses connections, follows no redirect and repeats no request.
 pub struct HttpClient {
     timeout: Duration,
@@ -78,10 +82,23 @@ impl HttpClient {
     }
 
     pub fn send(&self, request: &Request, interrupt: Option<&Interrupt>) -> Result<Response, Failure> {
+        self.exchange(request, interrupt, &|_, _| {})
+    }
+
+    pub fn download(&self, request: &Request, progress: Progress<'_>) -> Result<Response, Failure> {
+        self.exchange(request, None, progress)
+    }
+
+    fn exchange(
+        &self,
+        request: &Request,
+        interrupt: Option<&Interrupt>,
+        progress: Progress<'_>,
+    ) -> Result<Response, Failure> {
         let request = to_wire(request)?;
         let idle = self.idle_lanes().pop();
         let mut lane = idle.map_or_else(Lane::new, Ok)?;
-        let answer = lane.exchange(request, self.timeout, interrupt);
+        let answer = lane.exchange(request, self.timeout, interrupt, progress);
         self.idle_lanes().push(lane);
         answer.and_then(decompress)
     }
@@ -110,6 +127,7 @@ impl Lane {
         request: hyper::Request<Full<Bytes>>,
         timeout: Duration,
         interrupt: Option<&Interrupt>,
+        progress: Progress<'_>,
     ) -> Result<Response, Failure> {
         let grace = if request.method().is_safe() { Duration::ZERO } else { WRITE_GRACE };
         let sending = if request.uri().scheme_str() == Some("https") {
@@ -135,7 +153,7 @@ impl Lane {
             };
             tokio::select! {
                 biased;
-                answer = time::timeout(timeout, receive(sending)) => answer.unwrap_or(Err(Failure::Timeout(timeout))),
+                answer = time::timeout(timeout, receive(sending, progress)) => answer.unwrap_or(Err(Failure::Timeout(timeout))),
                 () = interrupted => Err(Failure::Interrupted),
             }
         });
@@ -188,13 +206,19 @@ fn to_wire(request: &Request) -> Result<hyper::Request<Full<Bytes>>, Failure> {
     Ok(wire)
 }
 
-async fn receive(sending: ResponseFuture) -> Result<Response, Failure> {
+async fn receive(sending: ResponseFuture, progress: Progress<'_>) -> Result<Response, Failure> {
     let response = sending.await.map_err(|error| match error.is_connect() {
         true if root(&error).is::<rustls::Error>() => Failure::Tls(root(&error).to_string()),
         true => Failure::Unreachable(root(&error).to_string()),
         false => Failure::Broken(root(&error).to_string()),
     })?;
     let (head, body) = response.into_parts();
+    let (mut received, length) = (0, body.size_hint().exact());
+    let body = body.map_frame(|frame| {
+        received += frame.data_ref().map_or(0, |data| data.len() as u64);
+        progress(received, length);
+        frame
+    });
     let body = Limited::new(body, MAX_RESPONSE_BYTES).collect().await.map_err(|error| {
         if error.is::<LengthLimitError>() {
             Failure::TooLarge

@@ -1,0 +1,113 @@
+//! Where packages come from, and where what is worked out from them is kept.
+
+use std::env;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use assay_packages::{Answer, Network, Package, Reference, Registry, Store};
+use assay_report::Progress;
+use assay_runner::Server;
+use assay_transport::{HttpClient, Origin, Request};
+use clap::Args;
+use clap::builder::FalseyValueParser;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::{UsageError, server};
+
+const DEFAULT_REGISTRY: &str = "https://packages.fhir.org";
+
+const LISTING_TIMEOUT: Duration = Duration::from_secs(30);
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+
+#[derive(Args)]
+#[command(next_help_heading = "Packages")]
+pub struct StoreArgs {
+    /// Fetch no package. Packages are read only from files and from the FHIR package cache
+    #[arg(long, global = true, env = "ASSAY_OFFLINE", value_parser = FalseyValueParser::new())]
+    offline: bool,
+
+    /// The FHIR package registry
+    #[arg(long, global = true, value_name = "URL", env = "ASSAY_REGISTRY", hide_env_values = true)]
+    #[arg(default_value = DEFAULT_REGISTRY)]
+    registry: String,
+
+    /// The package cache that FHIR tools share [default: ~/.fhir/packages]
+    #[arg(long, global = true, value_name = "DIR", env = "ASSAY_PACKAGE_CACHE")]
+    package_cache: Option<PathBuf>,
+
+    /// Where indexes and terminology answers are kept [default: assay, in your cache folder]
+    #[arg(long, global = true, value_name = "DIR", env = "ASSAY_CACHE")]
+    cache: Option<PathBuf>,
+}
+
+impl StoreArgs {
+    pub fn store(&self) -> Result<Store, UsageError> {
+        let server =
+            server::at(&self.registry).map_err(|fault| UsageError(format!("--registry: {fault}")))?;
+        let base = server.base.clone();
+        let (listings, downloads) = (HttpClient::new(LISTING_TIMEOUT), HttpClient::new(DOWNLOAD_TIMEOUT));
+        Ok(Store::new(
+            self.package_cache.clone().or_else(|| Some(env::home_dir()?.join(".fhir").join("packages"))),
+            self.cache_folder("package-indexes"),
+            (!self.offline).then(|| Registry::new(&base, RegistryClient { server, listings, downloads })),
+        ))
+    }
+
+    pub fn cache_folder(&self, name: &str) -> Option<PathBuf> {
+        Some(self.cache.clone().or_else(|| Some(dirs::cache_dir()?.join("assay")))?.join(name))
+    }
+}
+
+/// The user named these, so each must be there.
+pub fn open_all(store: &Store, names: &[PathBuf]) -> Result<Vec<Arc<Package>>, UsageError> {
+    Ok(names.iter().map(|name| store.open(name)).collect::<Result<_, _>>()?)
+}
+
+/// What is wrong with files in packages that can otherwise be used.
+pub fn faults(packages: &[Arc<Package>]) -> impl Iterator<Item = String> {
+    packages
+        .iter()
+        .flat_map(|package| package.faults())
+        .map(|fault| format!("A package holds a broken file: {fault}"))
+}
+
+struct RegistryClient {
+    server: Server,
+    listings: HttpClient,
+    downloads: HttpClient,
+}
+
+impl Network for RegistryClient {
+    fn get(&self, url: &str, download: Option<&Reference>) -> Result<Answer, String> {
+        let mut request =
+            Request::new("GET", url).with_header("User-Agent", concat!("assay/", env!("CARGO_PKG_VERSION")));
+        // Archives often lie on another host, which gets no credentials.
+        if Origin::of(url).as_ref() == Some(&self.server.origin) {
+            request.headers.overlay(&self.server.headers);
+        }
+        let sent = match download {
+            None => self.listings.send(&request.with_header("Accept", "application/json"), None),
+            Some(package) => {
+                let bar = progress_bar(package);
+                self.downloads.download(&request, &|received, length| {
+                    bar.set_length(length.unwrap_or(received));
+                    bar.set_position(received);
+                })
+            }
+        };
+        let response = sent.map_err(|failure| failure.to_string())?;
+        let location = response.headers.get("Location").map(String::from);
+        Ok(Answer { status: response.status, location, body: response.body.into() })
+    }
+}
+
+/// Hidden unless standard error is a terminal.
+fn progress_bar(package: &Reference) -> ProgressBar {
+    Progress::clear_line();
+    let style = ProgressStyle::with_template("Fetching {msg} {wide_bar} {bytes} of {total_bytes}");
+    ProgressBar::no_length()
+        .with_style(style.expect("the template is well formed"))
+        .with_message(package.to_string())
+        .with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,60 @@
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+const AFTER_HELP: &str = "Examples:
+  assay validate patient.json
+  assay validate examples/ --package hl7.fhir.us.core#6.1.0
+  assay validate - --profile my-patient.json --format json < export.ndjson
+
+Exit codes: 0 valid, 1 invalid, 2 bad usage, 3 a file could not be read or nothing was validated.";
+
+#[derive(Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct ValidateArgs {
+    /// A resource in JSON, XML or YAML, an NDJSON file, a folder of them, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+
+    /// A profile to validate against; of a folder, those for each resource's type; repeatable
+    #[arg(long = "profile", value_name = "URL|FILE|DIR")]
+    pub profiles: Vec<PathBuf>,
+
+    /// Profiles and terminology to load, with their dependencies; repeatable
+    #[arg(long = "package", value_name = "ID#VERSION|FILE|DIR")]
+    pub packages: Vec<PathBuf>,
+
+    /// Treat addresses at example.org as errors
+    #[arg(long)]
+    pub no_example_urls: bool,
+
+    /// How many resources to validate at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZero<usize>>,
+
+    /// How to print the findings; json is one OperationOutcome a line
+    #[arg(long, value_name = "FORMAT", default_value = "console", help_heading = "Output")]
+    pub format: OutputFormat,
+
+    /// The mildest finding that makes the exit code 1; what is not checked counts as a warning
+    #[arg(long, value_name = "SEVERITY", default_value = "error", help_heading = "Output")]
+    pub fail_on: FailOn,
+
+    /// Show information too, and each thing that was not checked in its place
+    #[arg(short, long, help_heading = "Output")]
+    pub verbose: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum OutputFormat {
+    Console,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    #[value(alias = "fail")]
+    Error,
+    Warning,
+}

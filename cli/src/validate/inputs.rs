@@ -1,0 +1,132 @@
+//! From the names on the command line to the resources to validate, one at a time.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::iter;
+use std::path::{Path, PathBuf};
+
+use assay_document::Json;
+use assay_fhir::{Format, identify};
+use assay_packages::is_data_file;
+use walkdir::WalkDir;
+
+use crate::resource;
+
+const MAX_BYTES: u64 = 512 << 20;
+
+type Inputs = Box<dyn Iterator<Item = Input> + Send>;
+
+pub struct Input {
+    pub path: PathBuf,
+    /// From 1, if it is one line of NDJSON.
+    pub line: Option<u32>,
+    pub content: io::Result<Vec<u8>>,
+    /// It was found in a folder, and not named.
+    is_found: bool,
+}
+
+impl Input {
+    /// A folder may hold a `package.json` or settings. A broken file may be anything, so it stays.
+    pub fn is_other_data(&self) -> bool {
+        let text = self
+            .content
+            .as_deref()
+            .ok()
+            .filter(|_| self.is_found)
+            .and_then(|bytes| str::from_utf8(bytes).ok());
+        text.is_some_and(|text| match Format::sniff(text) {
+            _ if resource::is_yaml(&self.path, text) => !text.contains("resourceType"),
+            Some(Format::Json) => !text.contains("\"resourceType\"") && Json::parse(text).is_ok(),
+            Some(Format::Xml) => identify(text).is_none() && assay_document::XmlTree::parse(text).is_ok(),
+            None => false,
+        })
+    }
+}
+
+pub fn all(names: Vec<PathBuf>) -> impl Iterator<Item = Input> + Send {
+    names.into_iter().flat_map(|name| match name.to_str() {
+        Some("-") => standard_input(),
+        _ if name.is_dir() => folder(name),
+        _ => file(name, false),
+    })
+}
+
+fn folder(folder: PathBuf) -> Inputs {
+    let walk = WalkDir::new(&folder).sort_by_file_name().min_depth(1).into_iter();
+    let visible = walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    Box::new(visible.flat_map(move |entry| match entry {
+        Ok(entry) => {
+            let path = entry.into_path();
+            // A link that leads nowhere is reported, and a pipe is never opened.
+            let is_wanted = (is_data_file(&path) || is_ndjson(&path)) && (path.is_file() || !path.exists());
+            if is_wanted { file(path, true) } else { Box::new(iter::empty()) }
+        }
+        Err(cause) => whole(cause.path().unwrap_or(&folder).to_owned(), Err(cause.into()), true),
+    }))
+}
+
+fn is_ndjson(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|end| end.eq_ignore_ascii_case("ndjson") || end.eq_ignore_ascii_case("jsonl"))
+}
+
+fn file(path: PathBuf, is_found: bool) -> Inputs {
+    match File::open(&path) {
+        Ok(file) if is_ndjson(&path) => lines(path, BufReader::new(file)),
+        opened => whole(path, opened.and_then(read_all), is_found),
+    }
+}
+
+/// It is NDJSON if its first line is a whole JSON object.
+fn standard_input() -> Inputs {
+    let path = PathBuf::from("standard input");
+    let (mut rest, mut start) = (BufReader::new(io::stdin()), Vec::new());
+    let mut head = rest.by_ref().take(MAX_BYTES);
+    loop {
+        let before = start.len();
+        match head.read_until(b'\n', &mut start) {
+            Ok(0) => return Box::new(iter::empty()),
+            Ok(_) if start[before..].trim_ascii().is_empty() => {}
+            Ok(_) => break,
+            Err(cause) => return whole(path, Err(cause), false),
+        }
+    }
+    let is_whole_object = str::from_utf8(&start)
+        .is_ok_and(|line| Json::parse(line).is_ok_and(|json| json.as_object().is_some()));
+    let all = Cursor::new(start).chain(rest);
+    if is_whole_object { lines(path, all) } else { whole(path, read_all(all), false) }
+}
+
+fn whole(path: PathBuf, content: io::Result<Vec<u8>>, is_found: bool) -> Inputs {
+    Box::new(iter::once(Input { path, line: None, content, is_found }))
+}
+
+fn lines(path: PathBuf, reader: impl BufRead + Send + 'static) -> Inputs {
+    let mut reader = Some(reader);
+    let numbered = (1..=u32::MAX).map_while(move |number| {
+        let mut line = Vec::new();
+        let content = match reader.as_mut()?.take(MAX_BYTES).read_until(b'\n', &mut line) {
+            Ok(0) => return None,
+            read => read.and_then(|_| within_limit(line)),
+        };
+        let content = content.inspect_err(|_| reader = None).map(|mut line| {
+            line.truncate(line.trim_ascii_end().len());
+            line
+        });
+        Some(Input { path: path.clone(), line: Some(number), content, is_found: false })
+    });
+    Box::new(numbered.filter(|input| !input.content.as_ref().is_ok_and(Vec::is_empty)))
+}
+
+fn read_all(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(16 * 1024);
+    reader.take(MAX_BYTES).read_to_end(&mut bytes)?;
+    within_limit(bytes)
+}
+
+fn within_limit(bytes: Vec<u8>) -> io::Result<Vec<u8>> {
+    match (bytes.len() as u64) < MAX_BYTES {
+        true => Ok(bytes),
+        false => Err(io::Error::other(format!("a resource must be smaller than {} MiB", MAX_BYTES >> 20))),
+    }
+}

@@ -1,0 +1,132 @@
+//! A package as a `.tgz`. Its files are laid end to end, so that one can be read without the rest.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::{Component, Path};
+use std::sync::{Mutex, PoisonError};
+
+use flate2::read::MultiGzDecoder;
+use sha2::{Digest, Sha256};
+
+use crate::index::Index;
+use crate::index_cache::Slot;
+use crate::package::{index_with_manifest, text_of};
+use crate::{Content, MAX_FILE_BYTES, Package, is_data_file};
+
+const MAX_UNPACKED_BYTES: u64 = 2 << 30;
+const MAX_ENTRIES: usize = 200_000;
+
+type Ranges = BTreeMap<String, Range<u64>>;
+
+struct Pack<S> {
+    ranges: Ranges,
+    storage: Mutex<S>,
+}
+
+pub(crate) fn is_archive(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "tgz" || extension == "gz")
+}
+
+pub(crate) fn open(path: &Path, index_folder: Option<&Path>) -> Result<Package, String> {
+    let mut archive = File::open(path).map_err(|cause| cause.to_string())?;
+    let mut digest = Sha256::new();
+    io::copy(&mut archive, &mut digest).map_err(|cause| cause.to_string())?;
+    let slot = index_folder.map(|folder| Slot::new(folder, digest));
+    let package = |index, content| Package { root: path.to_owned(), index, content };
+    if let Some(((index, ranges), file)) = slot.as_ref().and_then(Slot::read) {
+        return Ok(package(index, Box::new(Pack { ranges, storage: Mutex::new(file) })));
+    }
+    // Whatever fails here fails again in memory, unless it was the cache folder's fault.
+    if let Some((index, pack)) = slot.and_then(|slot| index_on_disk(&mut archive, &slot)) {
+        return Ok(package(index, Box::new(pack)));
+    }
+    let (index, pack) = index_into(&mut archive, Cursor::new(Vec::new()))?;
+    Ok(package(index, Box::new(pack)))
+}
+
+fn index_on_disk(archive: &mut File, slot: &Slot) -> Option<(Index, Pack<File>)> {
+    let draft = slot.draft().ok()?;
+    let (index, pack) = index_into(archive, draft.reopen().ok()?).ok()?;
+    // The open file serves this run even if it cannot be kept for the next.
+    let _ = slot.finish(draft, &(&index, &pack.ranges));
+    Some((index, pack))
+}
+
+fn index_into<S: Read + Write + Seek + Send>(
+    archive: &mut File,
+    mut storage: S,
+) -> Result<(Index, Pack<S>), String> {
+    archive.rewind().map_err(|cause| cause.to_string())?;
+    let (mut ranges, mut end) = (Ranges::new(), 0);
+    for_each_file(archive, |path, content| {
+        let path = path.strip_prefix("package/").unwrap_or(path);
+        if is_data_file(Path::new(path)) && !path.split('/').any(|part| part.starts_with('.')) {
+            let start = end;
+            end += io::copy(content, &mut storage)?;
+            ranges.insert(path.to_owned(), start..end);
+        }
+        Ok(())
+    })?;
+    let pack = Pack { ranges, storage: Mutex::new(storage) };
+    Ok((index_with_manifest(pack.ranges.keys().cloned().collect(), &pack)?, pack))
+}
+
+/// Visits each plain file, by a path that stays inside the archive. Links and devices are passed over.
+pub(crate) fn for_each_file(
+    archive: impl Read,
+    mut visit: impl FnMut(&str, &mut dyn Read) -> io::Result<()>,
+) -> Result<(), String> {
+    // The limit is on the whole stream, so that what is passed over counts too.
+    let mut archive = tar::Archive::new(MultiGzDecoder::new(archive).take(MAX_UNPACKED_BYTES));
+    let damaged = |cause: io::Error| format!("it is not a whole .tgz archive: {cause}");
+    let visited = archive.entries().map_err(damaged)?.enumerate().try_for_each(|(number, entry)| {
+        let mut entry = entry.map_err(damaged)?;
+        let written = entry.path().map_err(damaged)?.into_owned();
+        let path = inner_path(&written, false)
+            .ok_or_else(|| format!("its entry {written:?} would lie outside it"))?;
+        if number >= MAX_ENTRIES {
+            return Err(format!("it holds more than {MAX_ENTRIES} files"));
+        }
+        if entry.size() > MAX_FILE_BYTES {
+            return Err(format!("its file {path} holds more than {} MiB", MAX_FILE_BYTES >> 20));
+        }
+        match entry.header().entry_type().is_file() {
+            true => visit(&path, &mut entry).map_err(|cause| format!("cannot unpack {path}: {cause}")),
+            false => Ok(()),
+        }
+    });
+    // The checksum comes last, after tar's padding.
+    let mut rest = archive.into_inner();
+    let checked = visited.and_then(|()| io::copy(&mut rest, &mut io::sink()).map(drop).map_err(damaged));
+    match rest.limit() {
+        0 => Err(format!("it holds more than {} GiB", MAX_UNPACKED_BYTES >> 30)),
+        _ => checked,
+    }
+}
+
+/// With `/` between its parts. Nothing for a path that is absolute or climbs out.
+fn inner_path(path: &Path, may_climb: bool) -> Option<String> {
+    let mut parts = Vec::new();
+    for component in path.components() {
+        match component {
+            Component::Normal(name) => parts.push(name.to_string_lossy()),
+            Component::CurDir => {}
+            Component::ParentDir if may_climb => _ = parts.pop()?,
+            _ => return None,
+        }
+    }
+    Some(parts.join("/"))
+}
+
+impl<S: Read + Seek + Send> Content for Pack<S> {
+    fn read(&self, path: &str) -> Result<String, String> {
+        let range = inner_path(Path::new(path), true).and_then(|path| self.ranges.get(&path));
+        let range = range.ok_or("the package has no such file")?;
+        let mut bytes = vec![0; (range.end - range.start) as usize];
+        let mut storage = self.storage.lock().unwrap_or_else(PoisonError::into_inner);
+        let read = storage.seek(SeekFrom::Start(range.start)).and_then(|_| storage.read_exact(&mut bytes));
+        read.map_err(|cause| cause.to_string()).and_then(|()| text_of(bytes))
+    }
+}
