@@ -1,5 +1,6 @@
 //! What became of an action. Anything but a pass also travels as an error, up to the action that met it.
 
+use std::fmt::Display;
 use std::ops::{Deref, DerefMut};
 
 use assay_record::{ExchangeId, Verdict};
@@ -53,6 +54,10 @@ impl Outcome {
         Outcome::new(Verdict::Skip, message)
     }
 
+    pub fn interrupted() -> Outcome {
+        Outcome::skip("the run was interrupted").cause("interrupted")
+    }
+
     /// Blames the script or the environment.
     pub fn error(message: impl Into<String>) -> Outcome {
         Outcome::new(Verdict::Error, message)
@@ -95,7 +100,7 @@ impl Outcome {
     }
 
     /// Says what was being done, before the message.
-    pub fn within(mut self, context: impl std::fmt::Display) -> Outcome {
+    pub fn within(mut self, context: impl Display) -> Outcome {
         self.message = format!("{context}: {}", self.message);
         self
     }

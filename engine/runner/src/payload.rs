@@ -120,7 +120,7 @@ impl Payload {
     /// Whether a fixture that is meant to be JSON or XML is well formed, be it FHIR or not.
     pub fn check_syntax(&self) -> Result<(), Outcome> {
         let Author::Fixture(body) = &self.author else { return Ok(()) };
-        if body.kind == BodyKind::Text || self.resource().is_ok() {
+        if !body.must_be_well_formed() || self.resource().is_ok() {
             return Ok(());
         }
         let text = self.text_to_parse()?;

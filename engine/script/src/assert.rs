@@ -8,6 +8,8 @@ use crate::{Query, Template};
 pub struct Assert {
     /// All must hold. Never empty, unless the action has a fault.
     pub checks: Vec<Check>,
+    /// A `value` that none of the checks compares with.
+    pub unchecked_value: Option<String>,
     pub reads_request: bool,
     pub source_id: Option<String>,
     pub warning_only: bool,

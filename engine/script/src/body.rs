@@ -29,6 +29,10 @@ impl BodyKind {
     }
 
     pub(crate) fn of(source: &Source) -> BodyKind {
+        // Turtle and plain text can start as JSON or XML does.
+        if source.path.extension().is_some_and(|extension| extension == "ttl" || extension == "txt") {
+            return BodyKind::Text;
+        }
         match (BodyKind::by_extension(&source.path), Format::sniff(&source.text)) {
             (Some(BodyKind::Yaml), _) => BodyKind::Yaml,
             (_, Some(Format::Json)) => BodyKind::Json,
@@ -85,6 +89,12 @@ impl Body {
             json.map_err(|error| source.syntax_problem(error))?.to_string(),
             source.start(),
         ))
+    }
+
+    /// Whether it is meant to be one JSON or XML document. NDJSON or HTML only starts like one.
+    pub fn must_be_well_formed(&self) -> bool {
+        let path = &self.at.source.path;
+        self.kind != BodyKind::Text && (path.extension().is_none() || BodyKind::by_extension(path).is_some())
     }
 
     /// Where a hole that starts at this offset stands.

@@ -1,5 +1,7 @@
 //! A variable is a value in whatever it lands in.
 
+use std::mem;
+
 use assay_document::{is_json_number, push_xml_escaped};
 
 /// The language of the text around a hole.
@@ -125,7 +127,7 @@ impl Escaper {
         let Some(open) = &mut self.string else { return };
         let quote = open.quote;
         if self.syntax == Syntax::XPath {
-            if value.contains(quote) && !std::mem::replace(&mut open.concatenated, true) {
+            if value.contains(quote) && !mem::replace(&mut open.concatenated, true) {
                 self.out.insert_str(open.start, "concat(");
             }
             let other = if quote == '"' { '\'' } else { '"' };

@@ -28,6 +28,17 @@ pub struct Operation {
 }
 
 impl Operation {
+    pub const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
+
+    pub fn is_search(&self) -> bool {
+        matches!(self.interaction, Interaction::Search { .. } | Interaction::CompartmentSearch)
+    }
+
+    /// Its `requestId` and `responseId`.
+    pub fn exchange_ids(&self) -> impl Iterator<Item = &str> {
+        self.request_id.iter().chain(&self.response_id).map(String::as_str)
+    }
+
     pub fn verb(&self) -> &str {
         let by_body = if self.source_id.is_some() { "POST" } else { "GET" };
         self.method.as_deref().unwrap_or(match self.interaction {

@@ -1,10 +1,10 @@
 //! Files, and places in them.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::{fmt, iter};
 
-use assay_document::{Position, SyntaxError};
+use assay_document::{LineIndex, Position, SyntaxError};
 
 #[derive(Debug)]
 pub struct Source {
@@ -12,12 +12,12 @@ pub struct Source {
     /// The path as the user would type it.
     pub name: String,
     pub text: String,
-    line_starts: OnceLock<Vec<usize>>,
+    lines: OnceLock<LineIndex>,
 }
 
 impl Source {
     pub fn new(path: &Path, text: String) -> Arc<Source> {
-        Arc::new(Source { path: path.into(), name: display_path(path), text, line_starts: OnceLock::new() })
+        Arc::new(Source { path: path.into(), name: display_path(path), text, lines: OnceLock::new() })
     }
 
     /// Reads UTF-8, or what a byte order mark names.
@@ -32,10 +32,11 @@ impl Source {
         }
     }
 
-    /// A line without its ending, counted from 1.
-    pub fn line(&self, number: u32) -> Option<&str> {
-        let start = *self.line_starts().get((number as usize).checked_sub(1)?)?;
-        self.text[start..].lines().next()
+    /// The text from a position to the end of its line, found without reading the line, which may be the file.
+    pub fn rest_of_line(&self, from: Position) -> Option<&str> {
+        let start = Some(self.offset(from)).filter(|&start| start < self.text.len())?;
+        let end = self.offset(Position { line: from.line + 1, column: 1 });
+        Some(self.text[start..end].trim_end_matches(['\n', '\r']))
     }
 
     pub fn at(self: &Arc<Self>, position: Position) -> Place {
@@ -47,10 +48,7 @@ impl Source {
     }
 
     pub fn at_offset(self: &Arc<Self>, offset: usize) -> Place {
-        let starts = self.line_starts();
-        let line = starts.partition_point(|&start| start <= offset);
-        let column = self.text.get(starts[line - 1]..offset).map_or(0, |before| before.chars().count()) + 1;
-        self.at(Position { line: line as u32, column: column as u32 })
+        self.at(self.position(offset))
     }
 
     /// Places a parser's error in this file, or in the included file that it names.
@@ -62,10 +60,17 @@ impl Source {
         source.at(error.position).problem(error.message)
     }
 
-    fn line_starts(&self) -> &[usize] {
-        self.line_starts.get_or_init(|| {
-            [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
-        })
+    fn position(&self, offset: usize) -> Position {
+        self.lines.get_or_init(|| LineIndex::new(&self.text)).position(offset)
+    }
+
+    fn offset(&self, position: Position) -> usize {
+        let (mut low, mut high) = (0, self.text.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.position(middle) < position { low = middle + 1 } else { high = middle }
+        }
+        self.text.ceil_char_boundary(low)
     }
 }
 
@@ -116,7 +121,7 @@ pub fn display_path(path: &Path) -> String {
     let relative =
         working.iter().flat_map(|working| working.ancestors().enumerate()).find_map(|(up, ancestor)| {
             let below = path.strip_prefix(ancestor).ok()?;
-            Some(std::iter::repeat_n(Path::new(".."), up).chain([below]).collect::<PathBuf>())
+            Some(iter::repeat_n(Path::new(".."), up).chain([below]).collect::<PathBuf>())
         });
     match relative.filter(|relative| relative.as_os_str().len() < path.as_os_str().len()) {
         Some(relative) if relative.as_os_str().is_empty() => ".".into(),

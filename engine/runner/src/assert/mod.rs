@@ -7,7 +7,7 @@ mod selector;
 mod whole;
 
 use assay_record::Verdict;
-use assay_script::{Assert, Check, ManualVerdict, Planned};
+use assay_script::{Assert, Check, ManualVerdict, Planned, Stage};
 
 use crate::evaluate::{Evaluation, Held};
 use crate::outcome::Outcome;
@@ -17,6 +17,9 @@ impl Evaluation<'_, '_> {
     pub fn assert(&mut self, planned: &Planned, assert: &Assert) -> Outcome {
         if let Some(outcome) = assert.based_on.iter().find_map(|key| self.unmet_basis(key)) {
             return outcome;
+        }
+        if let Some(value) = &assert.unchecked_value {
+            self.doubt(format!("the assert's `value` is not checked: nothing is compared with {value:?}"));
         }
         let mut outcomes = Vec::with_capacity(1);
         for check in &assert.checks {
@@ -64,7 +67,7 @@ impl Evaluation<'_, '_> {
 
     fn unmet_basis(&self, key: &str) -> Option<Outcome> {
         let is_declared = || {
-            self.plan.stages().flat_map(|stage| &stage.steps).flat_map(|step| &step.actions).any(|planned| {
+            self.plan.stages().flat_map(Stage::actions).any(|planned| {
                 planned.action.assert().is_some_and(|assert| assert.key.as_deref() == Some(key))
             })
         };

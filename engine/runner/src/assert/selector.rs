@@ -1,6 +1,9 @@
 //! Checks that select something and compare it.
 
-use assay_script::{Media, Operator, Query, Selector, Syntax, Template, XmlSupport};
+use std::slice;
+
+use assay_fhir::{FhirVersion, Type};
+use assay_script::{Media, Operation, Operator, Query, Selector, Syntax, Template, XmlSupport, did_you_mean};
 
 use super::compare::{self, holds};
 use crate::evaluate::{Evaluation, Held};
@@ -25,7 +28,11 @@ impl Evaluation<'_, '_> {
         let (operator, expected) = match selector {
             Selector::Status => statuses(operator, expected)?,
             Selector::ContentType => self.media_types(operator, &expected, &mut actual),
-            Selector::RequestMethod => (operator, expected.to_ascii_uppercase()),
+            Selector::RequestMethod => (operator, methods(&expected)?),
+            Selector::ResourceType if !matches!(operator, Operator::Contains | Operator::NotContains) => {
+                check_resource_types(&expected, &actual, self.body(held)?.version())?;
+                (operator, expected)
+            }
             _ => (operator, expected),
         };
         let mut verdict = holds(operator, &actual, &expected);
@@ -132,9 +139,32 @@ fn statuses(operator: Operator, expected: String) -> Result<(Operator, String), 
     let operator = match operator {
         Operator::Equals if expected.contains(',') => Operator::In,
         Operator::NotEquals if expected.contains(',') => Operator::NotIn,
+        Operator::GreaterThan | Operator::LessThan if expected.contains(',') => {
+            return Err(Outcome::error(format!("`{}` needs one number, not `{expected}`", operator.code())));
+        }
         other => other,
     };
     Ok((operator, expected))
+}
+
+fn methods(expected: &str) -> Result<String, Outcome> {
+    let expected = expected.to_ascii_uppercase();
+    match expected.split(',').map(str::trim).find(|method| !Operation::METHODS.contains(method)) {
+        Some(odd) => Err(Outcome::error(format!("`{odd}` is not an HTTP method"))),
+        None => Ok(expected),
+    }
+}
+
+/// A misspelt type would fail on every server, and its negation pass. A server's own type is fine if it came.
+fn check_resource_types(expected: &str, actual: &[Value], version: FhirVersion) -> Result<(), Outcome> {
+    let is_known =
+        |name: &str| version.is_resource_type(name) || actual.first().and_then(primitive) == Some(name);
+    let Some(odd) = expected.split(',').map(str::trim).find(|name| !is_known(name)) else { return Ok(()) };
+    let known = version.types().map(Type::name).filter(|name| version.is_resource_type(name));
+    Err(Outcome::error(format!(
+        "`{odd}` is not a resource type in FHIR {version}{}",
+        did_you_mean(odd, known)
+    )))
 }
 
 fn describe(selector: &Selector) -> String {
@@ -185,7 +215,7 @@ fn conclude(
     }
     let got = match actual {
         [Value::Complex(_), ..] => "an element with no primitive value".to_owned(),
-        [first, ..] if operator.takes_value() => show(std::slice::from_ref(first)),
+        [first, ..] if operator.takes_value() => show(slice::from_ref(first)),
         _ => show(actual),
     };
     let problem = if holds.is_none() { ", which is not comparable" } else { "" };

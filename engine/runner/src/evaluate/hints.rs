@@ -1,7 +1,10 @@
 //! Known causes of failure, and what to do about each.
 
+use std::fmt::Display;
+
 use assay_record::Verdict;
-use assay_script::{Interaction, Operation, ResourceKey, Step};
+use assay_script::{Operation, ResourceKey, Step};
+use assay_transport::Headers;
 
 use super::{Evaluation, Held};
 use crate::http::{answer, url};
@@ -17,7 +20,7 @@ impl Evaluation<'_, '_> {
         let named = self
             .named
             .values()
-            .filter_map(|held| if let Held::Response(exchange) = held { Some(exchange) } else { None });
+            .filter_map(|held| if let Some(Held::Response(exchange)) = held { Some(exchange) } else { None });
         if let Some(exchange) =
             self.last.iter().chain(named).find(|exchange| Some(exchange.id) == outcome.exchange)
         {
@@ -35,7 +38,7 @@ impl Evaluation<'_, '_> {
     }
 
     /// A failure to do the engine's own work for the script.
-    pub(crate) fn refused(&self, what: impl std::fmt::Display, exchange: &Exchange) -> Outcome {
+    pub(crate) fn refused(&self, what: impl Display, exchange: &Exchange) -> Outcome {
         let mut outcome = Outcome::fail(exchange.describe()).within(what).about(exchange.id);
         outcome.hint = self.hint(exchange, None);
         outcome
@@ -51,12 +54,10 @@ impl Evaluation<'_, '_> {
 
     fn hint(&self, exchange: &Exchange, operation: Option<&Operation>) -> Option<String> {
         let (request, response) = (&exchange.request, &exchange.response);
-        let header =
-            |headers: &assay_transport::Headers, name| headers.get(name).unwrap_or_default().into_owned();
+        let header = |headers: &Headers, name| headers.get(name).unwrap_or_default().into_owned();
         let asks_for_xml = header(&request.headers, "Accept").contains("xml")
             || header(&request.headers, "Content-Type").contains("xml");
-        let is_search =
-            operation.is_some_and(|operation| matches!(operation.interaction, Interaction::Search { .. }));
+        let is_search = operation.is_some_and(Operation::is_search);
         if let Some(key) = self.absent_example(exchange) {
             return Some(format!(
                 "the suite has {key} and the script assumes that the server does; --load-data creates it for the run"

@@ -8,8 +8,9 @@ mod state;
 
 use std::time::Instant;
 
+use assay_fhir::FhirVersion;
 use assay_record::{ActionResult, Event, NoticeKind, Phase, ScriptEnd, ScriptStart, Verdict};
-use assay_script::{Found, Plan, Stage, XmlSupport, display_path};
+use assay_script::{Found, Place, Plan, Stage, XmlSupport, display_path};
 use chrono::Local;
 
 pub(crate) use self::results::Results;
@@ -41,7 +42,7 @@ fn unloaded(run: &Run<'_, '_>, index: usize, found: &Found) -> Option<ActionResu
         url: None,
         fhir_version: server
             .and_then(|server| run.known_version(server))
-            .unwrap_or(assay_fhir::FhirVersion::R4)
+            .unwrap_or(FhirVersion::R4)
             .to_string(),
         servers: server.iter().map(|server| server.base.clone()).collect(),
         started: Local::now().fixed_offset(),
@@ -191,7 +192,7 @@ impl Evaluation<'_, '_> {
         }
     }
 
-    pub(crate) fn engine_result(&self, outcome: Outcome, at: &assay_script::Place) -> ActionResult {
+    pub(crate) fn engine_result(&self, outcome: Outcome, at: &Place) -> ActionResult {
         results::of_engine(self.run, &self.plan.script.source.name, self.with_hint(outcome, None), at)
     }
 }

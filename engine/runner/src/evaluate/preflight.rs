@@ -11,6 +11,7 @@ use crate::Entry;
 use crate::outcome::Outcome;
 use crate::payload::{Author, Payload};
 use crate::run::Run;
+use crate::value::listed;
 
 /// Says which inputs are missing before the first request, so that the user can stop the run and give them.
 pub(crate) fn list_missing_inputs(run: &Run<'_, '_>, entries: &[Entry]) {
@@ -38,7 +39,7 @@ impl Evaluation<'_, '_> {
     pub(super) fn preflight(&mut self) -> Result<(), Outcome> {
         self.declare_secrets();
         if self.run.interrupt.is_raised() {
-            return Err(Outcome::skip("the run was interrupted").cause("interrupted"));
+            return Err(Outcome::interrupted());
         }
         self.check_script()?;
         self.check_destinations()?;
@@ -186,10 +187,8 @@ impl Evaluation<'_, '_> {
             }
             Some(lacking) if lacking.is_empty() => return Ok(()),
             Some(lacking) => {
-                let message = format!(
-                    "the server does not claim all that {reference} requires: {}",
-                    crate::value::listed(&lacking)
-                );
+                let message =
+                    format!("the server does not claim all that {reference} requires: {}", listed(&lacking));
                 if self.run.settings.skip_unsupported {
                     return Err(Outcome::skip(message).at(&need.at));
                 }

@@ -1,7 +1,9 @@
 //! From outcomes to the events of the record.
 
+use std::iter;
 use std::time::Instant;
 
+use assay_document::Position;
 use assay_record::{ActionKind, ActionResult, Event, Excerpt, Location, Phase, TestResult, Verdict};
 use assay_script::{Place, Planned, Stage};
 
@@ -38,8 +40,7 @@ impl<'s> Results<'s> {
         verdict: Verdict,
         reason: &str,
     ) {
-        let actions = stage.steps.iter().flat_map(|step| &step.actions);
-        self.actions.extend(actions.map(|planned| evaluation.unreached(planned, verdict, reason)));
+        self.actions.extend(stage.actions().map(|planned| evaluation.unreached(planned, verdict, reason)));
     }
 }
 
@@ -151,19 +152,16 @@ fn clip(run: &Run<'_, '_>, text: String, limit: usize) -> String {
 /// The line, and those below it that are indented further: in any format, that is the element.
 fn excerpt(run: &Run<'_, '_>, at: &Place) -> Option<Excerpt> {
     let first_line = at.position.line;
-    let first = at.source.line(first_line)?;
+    let line = |line| at.source.rest_of_line(Position { line, column: 1 });
+    let first = line(first_line)?;
     let indent = |line: &str| line.len() - line.trim_start().len();
-    let below = (first_line + 1..)
-        .map_while(|number| at.source.line(number))
-        .take_while(|line| indent(line) > indent(first));
+    let below = (first_line + 1..).map_while(line).take_while(|line| indent(line) > indent(first));
     // In a file that is one long line, show the part that matters.
-    let column = at.position.column as usize - 1;
-    let first = match first.char_indices().nth(column).filter(|_| column > MAX_EXCERPT_WIDTH / 2) {
-        Some((start, _)) => {
-            format!("…{}", &first[start..first.floor_char_boundary(start + 20 * MAX_EXCERPT_WIDTH)])
-        }
-        None => first[..first.floor_char_boundary(20 * MAX_EXCERPT_WIDTH)].to_owned(),
-    };
-    let lines = [first].into_iter().chain(below.map(str::to_owned)).take(MAX_EXCERPT_LINES);
+    let is_far_in = at.position.column as usize > MAX_EXCERPT_WIDTH / 2;
+    let first = if is_far_in { ("…", at.source.rest_of_line(at.position)?) } else { ("", first) };
+    let lines = iter::once(first).chain(below.map(|line| ("", line))).take(MAX_EXCERPT_LINES);
+    // More is kept than is shown, so that a secret at the cut is still recognised and masked.
+    let lines =
+        lines.map(|(lead, line)| [lead, &line[..line.floor_char_boundary(20 * MAX_EXCERPT_WIDTH)]].concat());
     Some(Excerpt { first_line, lines: lines.map(|line| clip(run, line, MAX_EXCERPT_WIDTH)).collect() })
 }

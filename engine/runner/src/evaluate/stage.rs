@@ -18,6 +18,9 @@ impl<'a> Evaluation<'a, '_> {
                 if step.omitted {
                     results.add(self.unreached(planned, Verdict::Omit, "not selected"));
                 } else if let Some(reason) = &ended_by {
+                    if planned.action.operation().is_some() {
+                        self.unanswered_line = Some(planned.action.at.position.line);
+                    }
                     results.add(self.unreached(planned, Verdict::Skip, reason));
                 } else {
                     let outcome = self.run_action(planned, step, results.phase);
@@ -36,19 +39,17 @@ impl<'a> Evaluation<'a, '_> {
 
     fn run_action(&mut self, planned: &'a Planned, step: &Step, phase: Phase) -> Outcome {
         let outcome = match (&planned.action.kind, &planned.fault) {
-            _ if self.run.interrupt.is_raised() && !self.is_tearing_down => {
-                Outcome::skip("the run was interrupted").cause("interrupted")
-            }
+            _ if self.run.interrupt.is_raised() && !self.is_tearing_down => Outcome::interrupted(),
             (ActionKind::Operation(operation), _) => self.operate(planned, operation, step, phase),
             (ActionKind::Assert(assert), None) => self.assert(planned, assert),
             (_, fault) => Outcome::error(fault.clone().unwrap_or_default()),
         };
+        if let Some(key) = planned.action.assert().and_then(|assert| assert.key.as_deref()) {
+            self.keyed_asserts.insert(key, outcome.verdict == Verdict::Pass);
+        }
         let mut outcome = self.with_doubts(outcome);
         if self.is_tearing_down && outcome.lacks_value {
             outcome.verdict = Verdict::Skip;
-        }
-        if let Some(key) = planned.action.assert().and_then(|assert| assert.key.as_deref()) {
-            self.keyed_asserts.insert(key, outcome.verdict == Verdict::Pass);
         }
         outcome
     }

@@ -1,13 +1,13 @@
 //! What a running script knows: its exchanges, its fixtures and what the server made of them.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use assay_fhir::FhirVersion;
 use assay_record::{NoticeKind, Purpose};
-use assay_script::{Plan, did_you_mean};
+use assay_script::{Operation, Plan, Planned, Resolved, Stage, did_you_mean};
 use assay_transport::Headers;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,8 +30,10 @@ pub(crate) struct Evaluation<'a, 'r> {
     /// The variables that a manifest set from a preloaded Bundle.
     pub preloaded: FxHashMap<String, String>,
     pub last: Option<Rc<Exchange>>,
-    /// By `requestId` and `responseId`.
-    pub named: FxHashMap<&'a str, Held>,
+    /// The line of the latest operation, if that was not reached or got no response.
+    pub unanswered_line: Option<u32>,
+    /// By `requestId` and `responseId`; nothing if the operation got no response.
+    pub named: FxHashMap<&'a str, Option<Held>>,
     /// Whether the assert with each key passed.
     pub keyed_asserts: FxHashMap<&'a str, bool>,
     pub is_tearing_down: bool,
@@ -43,6 +45,8 @@ pub(crate) struct Evaluation<'a, 'r> {
     /// The variables being evaluated, outermost first.
     pub evaluating: RefCell<Vec<usize>>,
     notices: RefCell<Notices>,
+    /// The first operation that sets each `requestId` and `responseId`.
+    setters: OnceCell<FxHashMap<&'a str, (&'a Stage, &'a Planned)>>,
 }
 
 #[derive(Default)]
@@ -80,6 +84,7 @@ impl<'a, 'r> Evaluation<'a, 'r> {
             fixtures: Fixtures::new(plan),
             preloaded: FxHashMap::default(),
             last: None,
+            unanswered_line: None,
             named: FxHashMap::default(),
             keyed_asserts: FxHashMap::default(),
             is_tearing_down: false,
@@ -88,6 +93,7 @@ impl<'a, 'r> Evaluation<'a, 'r> {
             doubts: RefCell::default(),
             evaluating: RefCell::default(),
             notices: RefCell::default(),
+            setters: OnceCell::new(),
         };
         evaluation.settle_version();
         evaluation
@@ -119,16 +125,26 @@ impl<'a, 'r> Evaluation<'a, 'r> {
 
     /// What an id names or, without one, the last response.
     pub fn held(&self, id: Option<&str>) -> Result<Held, Outcome> {
-        let Some(id) = id else {
-            let none = || {
-                Outcome::error("there is no response to read: no operation before this one got one")
-                    .lacking_value()
-            };
-            return self.last.clone().map(Held::Response).ok_or_else(none);
+        let Some(id) = id else { return self.last_response().map(Held::Response) };
+        let has_content = |&index: &usize| !matches!(self.plan.fixtures[index], Ok(Resolved::Empty));
+        let fixture = || self.plan.fixture_index(id).filter(has_content).map(Held::Fixture);
+        self.named.get(id).cloned().unwrap_or_else(fixture).ok_or_else(|| self.unset(id))
+    }
+
+    fn last_response(&self) -> Result<Rc<Exchange>, Outcome> {
+        let reason = match (&self.last, self.unanswered_line) {
+            (Some(last), unreached) => {
+                if let Some(line) = unreached {
+                    self.doubt(format!(
+                        "the operation at line {line} was not reached, so this read an earlier response"
+                    ));
+                }
+                return Ok(Rc::clone(last));
+            }
+            (None, Some(line)) => format!("the operation at line {line} got none"),
+            (None, None) => "no operation has run yet".to_owned(),
         };
-        let fixture =
-            self.plan.fixture_index(id).filter(|&index| !self.fixtures.is_empty_slot(self.plan, index));
-        self.named.get(id).cloned().or(fixture.map(Held::Fixture)).ok_or_else(|| self.unset(id))
+        Err(Outcome::error(format!("there is no response to read: {reason}")).lacking_value())
     }
 
     pub fn body(&self, held: &Held) -> Result<Rc<Payload>, Outcome> {
@@ -144,26 +160,29 @@ impl<'a, 'r> Evaluation<'a, 'r> {
     }
 
     fn unset(&self, id: &str) -> Outcome {
-        let actions = || {
-            self.plan.stages().flat_map(|stage| {
-                stage.steps.iter().flat_map(|step| &step.actions).map(move |planned| (stage, planned))
-            })
-        };
-        let ids = |planned: &'a assay_script::Planned| {
-            planned
-                .action
-                .operation()
-                .into_iter()
-                .flat_map(|operation| [&operation.request_id, &operation.response_id])
-                .flatten()
-        };
-        match actions().find(|(_, planned)| ids(planned).any(|known| known == id)) {
+        let setters = self.setters.get_or_init(|| {
+            let mut setters = FxHashMap::default();
+            for stage in self.plan.stages() {
+                for planned in stage.actions() {
+                    for id in planned.action.operation().into_iter().flat_map(Operation::exchange_ids) {
+                        setters.entry(id).or_insert((stage, planned));
+                    }
+                }
+            }
+            setters
+        });
+        match setters.get(id) {
             Some((stage, setter)) => {
                 let line = setter.action.at.position.line;
-                let message = format!(
-                    "`{id}` is not set: the operation at line {line}, in `{}`, sets it and has got no response",
-                    stage.name
-                );
+                let message = match self.named.contains_key(id) {
+                    true => format!(
+                        "`{id}` is not set: the operation at line {line}, or a later one that sets it, got no response"
+                    ),
+                    false => format!(
+                        "`{id}` is not set: the operation at line {line}, in `{}`, sets it and has not run",
+                        stage.name
+                    ),
+                };
                 let outcome = Outcome::error(message).lacking_value();
                 if stage.omitted.is_some() {
                     outcome.hint("select that test too, since tests share their responses")
@@ -176,9 +195,8 @@ impl<'a, 'r> Evaluation<'a, 'r> {
                     .lacking_value()
             }
             None => {
-                let fixtures = self.plan.script.fixtures.iter().filter_map(|fixture| fixture.id.as_ref());
-                let known =
-                    fixtures.chain(actions().flat_map(|(_, planned)| ids(planned))).map(String::as_str);
+                let fixtures = self.plan.script.fixtures.iter().filter_map(|fixture| fixture.id.as_deref());
+                let known = fixtures.chain(setters.keys().copied());
                 Outcome::error(format!(
                     "there is no fixture, request or response with the id `{id}`{}",
                     did_you_mean(id, known)

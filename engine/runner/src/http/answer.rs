@@ -44,7 +44,6 @@ impl Exchange {
     pub fn identity(&self) -> Option<Identity> {
         let header = |name| self.response.headers.get(name);
         let located = |name| header(name).and_then(|location| Identity::of_location(&location));
-        let asked = Identity::of_location(&self.request.url);
         let body = self
             .received
             .resource()
@@ -53,7 +52,16 @@ impl Exchange {
             .and_then(Identity::of_resource);
         let (first, second) =
             if self.request.is_safe() { (body, located("location")) } else { (located("location"), body) };
-        Identity::first_of([first, second, located("content-location"), asked], header("etag").as_deref())
+        Identity::first_of(
+            [first, second, located("content-location"), self.addressed()],
+            header("etag").as_deref(),
+        )
+    }
+
+    /// The resource in the request's address. A base that ends in `/R4` makes `R4/Patient` look like one.
+    pub fn addressed(&self) -> Option<Identity> {
+        Identity::of_location(&self.request.url)
+            .filter(|identity| self.received.version().is_resource_type(&identity.key.resource_type))
     }
 
     /// `GET Patient/1 was answered 404`, and the server's reason if it gave one.

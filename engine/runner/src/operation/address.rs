@@ -1,6 +1,6 @@
 //! From an operation's code, `url`, `params` and `targetId` to the address of its request.
 
-use assay_record::NoticeKind;
+use assay_record::{NoticeKind, Purpose};
 use assay_script::{Interaction, Level, Operation, ResourceKey, Syntax, Template};
 
 use crate::Server;
@@ -27,7 +27,7 @@ impl Evaluation<'_, '_> {
         destination: u32,
         scope: Scope<'_>,
     ) -> Result<Address, Outcome> {
-        let server = self.caller(destination, assay_record::Purpose::Operation)?.server;
+        let server = self.caller(destination, Purpose::Operation)?.server;
         let (mut form, mut body_id) = (None, None);
         let url = match &operation.url {
             Some(url) => self.given_url(operation, url, server, scope)?,
@@ -45,13 +45,12 @@ impl Evaluation<'_, '_> {
                     .map(|target| target.key.id.clone());
                 let mut path = self.path(operation, params.as_deref(), target.as_ref())?;
                 let (plain, query) = url::split_query(&path);
-                let is_search = matches!(
-                    operation.interaction,
-                    Interaction::Search { .. } | Interaction::CompartmentSearch
-                );
-                if is_search && operation.verb() == "POST" && !plain.ends_with("/_search") {
-                    form = Some(self.encode(operation, query.trim_start_matches('?')));
-                    path = format!("{}/_search", plain.trim_end_matches('/'));
+                if operation.is_search() && operation.verb() == "POST" && !plain.ends_with("/_search") {
+                    // With a body of the script's own, the query stays in the address.
+                    let (in_form, in_address) =
+                        if operation.source_id.is_some() { (None, query) } else { (Some(query), "") };
+                    form = in_form.map(|query| self.encode(operation, query.trim_start_matches('?')));
+                    path = format!("{}/_search{in_address}", plain.trim_end_matches('/'));
                 }
                 format!("{}{}", server.base, self.encode(operation, &path))
             }
@@ -122,7 +121,7 @@ impl Evaluation<'_, '_> {
             None => return Err(Outcome::error(format!("a `{}` cannot take a `targetId`", operation.code))),
             Some(params)
                 if takes_target
-                    && (params.starts_with(['?'])
+                    && (params.starts_with('?')
                         || params.starts_with("/$")
                         || params.starts_with("/_history")) =>
             {

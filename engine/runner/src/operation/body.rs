@@ -17,6 +17,8 @@ use crate::http::{self, transaction, url};
 use crate::outcome::Outcome;
 use crate::payload::Payload;
 
+const FORM: &str = "application/x-www-form-urlencoded";
+
 pub(super) struct RequestBody {
     pub bytes: Bytes,
     /// Nothing, if the script wants no `Content-Type`.
@@ -32,10 +34,7 @@ impl Evaluation<'_, '_> {
         step: &Step,
     ) -> Result<Option<RequestBody>, Outcome> {
         if let Some(form) = &address.form {
-            return Ok(Some(RequestBody {
-                bytes: form.clone().into(),
-                media_type: Some("application/x-www-form-urlencoded".into()),
-            }));
+            return Ok(Some(RequestBody { bytes: form.clone().into(), media_type: Some(FORM.into()) }));
         }
         let mut payload = match operation.body_id() {
             Some(id) => self.source(id)?,
@@ -83,6 +82,7 @@ impl Evaluation<'_, '_> {
             }
             Some(Format::Xml) if is_patch => "application/xml-patch+xml",
             Some(format) => http::media_type(format),
+            None if operation.is_search() => FORM,
             None if payload.text().is_ok() => "text/plain",
             None => "application/octet-stream",
         }
@@ -107,7 +107,7 @@ impl Evaluation<'_, '_> {
     }
 
     /// Exports from Postman lose their bodies; a manifest can have the suite's own resources stand in.
-    fn supplied_body(
+    pub fn supplied_body(
         &self,
         operation: &Operation,
         address: &Address,

@@ -29,20 +29,18 @@ impl<'a> Evaluation<'a, '_> {
         let sent = self.send(planned, operation, step);
         // What follows must never mistake an older exchange for this one.
         self.last = None;
-        operation
-            .request_id
-            .iter()
-            .chain(&operation.response_id)
-            .for_each(|id| _ = self.named.remove(id.as_str()));
+        self.unanswered_line = sent.is_err().then_some(planned.action.at.position.line);
+        self.named.extend(operation.exchange_ids().map(|id| (id, None)));
         let exchange = match sent {
             Ok(exchange) => Rc::new(exchange),
             Err(outcome) => return outcome,
         };
         self.last = Some(Rc::clone(&exchange));
-        self.named
-            .extend(operation.request_id.as_deref().map(|id| (id, Held::Request(Rc::clone(&exchange)))));
-        self.named
-            .extend(operation.response_id.as_deref().map(|id| (id, Held::Response(Rc::clone(&exchange)))));
+        let held = [
+            (&operation.request_id, Held::Request(Rc::clone(&exchange))),
+            (&operation.response_id, Held::Response(Rc::clone(&exchange))),
+        ];
+        self.named.extend(held.into_iter().filter_map(|(id, held)| Some((id.as_deref()?, Some(held)))));
         self.note_sent_fixture(operation, &exchange);
         self.judge(operation, &exchange, step, phase).about(exchange.id)
     }
@@ -52,7 +50,7 @@ impl<'a> Evaluation<'a, '_> {
             None if self.plan.script.destinations.len() > 1 => Err(Outcome::error(
                 "the script has several destinations, so the operation must name its `destination`",
             )),
-            named => Ok(named.unwrap_or_else(|| self.first_destination())),
+            named => Ok(named.unwrap_or_else(|| self.plan.default_destination())),
         }
     }
 
@@ -114,8 +112,8 @@ impl<'a> Evaluation<'a, '_> {
     }
 
     fn scripted_headers(&self, operation: &Operation, scope: Scope<'_>) -> Result<Headers, Outcome> {
-        let render = |(name, template): &(String, _)| {
-            let value = self.render(template, Syntax::Plain, scope)?;
+        let render = |(index, (name, template)): (usize, &(String, _))| {
+            let value = self.render(template, Syntax::Plain, scope.of_header(index))?;
             // Scripts for Touchstone leave the encoding of `user:password` to the engine.
             let plain = value
                 .strip_prefix("Basic ")
@@ -125,7 +123,7 @@ impl<'a> Evaluation<'a, '_> {
                 plain.map(|plain| format!("Basic {}", STANDARD.encode(plain))).unwrap_or(value),
             ))
         };
-        operation.headers.iter().map(render).collect()
+        operation.headers.iter().enumerate().map(render).collect()
     }
 
     fn judge(&self, operation: &Operation, exchange: &Exchange, step: &Step, phase: Phase) -> Outcome {

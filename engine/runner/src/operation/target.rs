@@ -12,9 +12,7 @@ impl Evaluation<'_, '_> {
     pub(super) fn target(&self, id: &str, destination: u32) -> Result<Identity, Outcome> {
         match self.held(Some(id))? {
             Held::Response(exchange) => answered(&exchange),
-            Held::Request(exchange) => {
-                Identity::of_location(&exchange.request.url).map_or_else(|| own(&exchange.sent), Ok)
-            }
+            Held::Request(exchange) => exchange.addressed().map_or_else(|| own(&exchange.sent), Ok),
             Held::Fixture(index) => {
                 match (self.fixtures.identity(index, destination), &self.plan.fixtures[index]) {
                     (Some(identity), _) => Ok(identity.clone()),
@@ -42,20 +40,31 @@ fn answered(exchange: &Exchange) -> Result<Identity, Outcome> {
     if exchange.response.status >= 400 {
         return Err(lacking(&format!("was {}, and so names no resource", exchange.response.status)));
     }
-    let searchset = exchange
-        .received
-        .resource_of("Bundle")
-        .filter(|bundle| bundle.child_value("type") == Some("searchset"));
-    match searchset
-        .filter(|_| exchange.response.status != 201)
-        .map(|bundle| answer::matches(bundle).collect::<Vec<_>>())
-        .as_deref()
-    {
-        Some([only]) => Identity::of_resource(*only).ok_or_else(|| lacking("has a match with no id")),
-        Some(matches) => {
-            Err(lacking(&format!("has {} matches, and a target needs exactly one", matches.len())))
+    // A Bundle that is not stored has an id too, but one that names nothing.
+    let is_stored = exchange.response.status == 201
+        || exchange.addressed().is_some_and(|asked| asked.key.resource_type == "Bundle");
+    let bundle = exchange.received.resource_of("Bundle").filter(|_| !is_stored);
+    match bundle.and_then(|bundle| Some((bundle, bundle.child_value("type")?))) {
+        Some((searchset, "searchset")) => match answer::matches(searchset).collect::<Vec<_>>()[..] {
+            [only] => Identity::of_resource(only).ok_or_else(|| lacking("has a match with no id")),
+            ref matches => {
+                Err(lacking(&format!("has {} matches, and a target needs exactly one", matches.len())))
+            }
+        },
+        Some((_, kind @ ("transaction-response" | "batch-response" | "history"))) => {
+            match &answer::entry_answers(exchange)[..] {
+                [only] => only.identity.clone().ok_or_else(|| lacking("has an entry that names no resource")),
+                [] => Err(lacking("has no entries")),
+                entries => {
+                    let count = entries.len();
+                    let message =
+                        format!("it is a {kind} with {count} entries, and a target is one resource");
+                    Err(Outcome::error(message)
+                        .hint("select an entry with a variable, and use that in `url`"))
+                }
+            }
         }
-        None => exchange.identity().ok_or_else(|| lacking("names no resource, in its Location or its body")),
+        _ => exchange.identity().ok_or_else(|| lacking("names no resource, in its Location or its body")),
     }
 }
 

@@ -21,6 +21,8 @@ pub(crate) struct Scope<'s> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Site {
     Action(u32),
+    /// An action, and one of its request's headers.
+    Header(u32, usize),
     Fixture(usize),
     Variable(usize),
     /// A `common` call, and one of its parameters.
@@ -33,6 +35,13 @@ impl<'s> Scope<'s> {
             site: Site::Action(planned.site),
             parameters: planned.parameters.as_deref().unwrap_or_default(),
             call: planned.call_site,
+        }
+    }
+
+    pub fn of_header(self, index: usize) -> Scope<'s> {
+        match self.site {
+            Site::Action(action) => Scope { site: Site::Header(action, index), ..self },
+            _ => self,
         }
     }
 

@@ -1,12 +1,17 @@
 //! The values of built-in placeholders. All come from the run's seed and clock.
 
+use std::array;
+use std::ops::RangeInclusive;
+
 use assay_script::{Hole, Placeholder, Template, TimeUnit, TimeZone};
-use chrono::{DateTime, FixedOffset, Months, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
+use chrono::{DateTime, Datelike, FixedOffset, Months, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use sha2::{Digest, Sha512};
 
 use super::{Scope, Site};
 use crate::evaluate::Evaluation;
 use crate::outcome::Outcome;
+
+const FHIR_YEARS: RangeInclusive<i32> = 1..=9999;
 
 impl Evaluation<'_, '_> {
     pub(super) fn placeholder(
@@ -23,6 +28,7 @@ impl Evaluation<'_, '_> {
                 Site::Fixture(index) => (1, index as u64, 0),
                 Site::Variable(index) => (2, index as u64, 0),
                 Site::Parameter(call, index) => (3, call as u64, index as u64),
+                Site::Header(action, index) => (4, action as u64, index as u64),
             };
             let place = [kind, first, second, hole.offset as u64].map(u64::to_le_bytes).concat();
             // An action has several templates, which their text tells apart.
@@ -35,7 +41,7 @@ impl Evaluation<'_, '_> {
             Placeholder::Uuid { urn, dashes } => {
                 let random = for_this_place();
                 let uuid =
-                    uuid::Builder::from_random_bytes(std::array::from_fn(|index| random[index])).into_uuid();
+                    uuid::Builder::from_random_bytes(array::from_fn(|index| random[index])).into_uuid();
                 let prefix = if *urn { "urn:uuid:" } else { "" };
                 if *dashes {
                     format!("{prefix}{}", uuid.hyphenated())
@@ -47,7 +53,9 @@ impl Evaluation<'_, '_> {
                 let (zone, start) = self.date_in(*variable, scope)?;
                 let moved =
                     offsets.iter().try_fold(start, |time, &(unit, amount)| shift(time, zone, unit, amount));
-                let moved = moved.ok_or_else(|| Outcome::error("the offset leads outside the calendar"))?;
+                let moved = moved
+                    .filter(|time| FHIR_YEARS.contains(&time.year()))
+                    .ok_or_else(|| Outcome::error("the offset leads outside the calendar"))?;
                 moved.format(if *with_time { "%Y-%m-%dT%H:%M:%S%:z" } else { "%Y-%m-%d" }).to_string()
             }
             Placeholder::Destination(index) => {

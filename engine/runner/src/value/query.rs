@@ -1,6 +1,8 @@
 //! Running FHIRPath, XPath and JSONPath on a payload.
 
+use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use assay_fhir::Format;
 use assay_fhirpath::{Expression, Host, Item};
@@ -48,7 +50,7 @@ impl Evaluation<'_, '_> {
         }
     }
 
-    fn compile(&self, query: &Query, scope: Scope<'_>) -> Result<std::sync::Arc<Compiled>, Outcome> {
+    fn compile(&self, query: &Query, scope: Scope<'_>) -> Result<Arc<Compiled>, Outcome> {
         query.bind(|hole| self.fill(&query.template, hole, scope))?.map_err(Outcome::error)
     }
 
@@ -65,11 +67,13 @@ impl Evaluation<'_, '_> {
             query.external_names().filter_map(|name| Some((name, self.external(name, scope)?))).collect();
         let host = ScriptHost {
             externals: &externals,
+            fault: Cell::new(None),
             now: self.run.settings.time_zone.show(self.run.settings.clock),
         };
         let items = expression.evaluate(&focus, payload.version(), &host).map_err(|cause| {
-            Outcome::error(format!("the FHIRPath `{}` cannot be evaluated: {cause}", expression.source()))
-                .about(payload.exchange())
+            let context = format!("the FHIRPath `{}` cannot be evaluated", expression.source());
+            let fault = host.fault.take().unwrap_or_else(|| Outcome::error(cause.to_string()));
+            fault.within(context).about(payload.exchange())
         })?;
         read(&items)
     }
@@ -93,6 +97,8 @@ enum External {
 
 struct ScriptHost<'a> {
     externals: &'a [(&'a str, Result<External, Outcome>)],
+    /// Why a `%name` could not be read, which may be the server's fault.
+    fault: Cell<Option<Outcome>>,
     now: DateTime<FixedOffset>,
 }
 
@@ -106,11 +112,19 @@ impl<'a> Host<'a> for ScriptHost<'a> {
             Ok(External::Text(text)) => Ok(Item::string(text.as_str())),
             Err(outcome) => Err(outcome.clone()),
         };
-        item.map(|item| Some(vec![item])).map_err(|outcome| outcome.into_details().message)
+        item.map(|item| Some(vec![item])).map_err(|outcome| {
+            self.fault.set(Some(outcome.clone()));
+            outcome.into_details().message
+        })
     }
 
     fn now(&self) -> DateTime<FixedOffset> {
         self.now
+    }
+
+    /// Published scripts use `as` on several items, as R4's own invariants do.
+    fn casts_collections(&self) -> bool {
+        true
     }
 }
 

@@ -3,7 +3,7 @@
 use assay_script::{Hole, Placeholder, Reader, Syntax, Template, Variable, did_you_mean};
 
 use super::{Scope, Site, Value, primitive, show};
-use crate::evaluate::Evaluation;
+use crate::evaluate::{Evaluation, Held};
 use crate::outcome::Outcome;
 
 const MAX_NESTED_VARIABLES: usize = 100;
@@ -58,7 +58,7 @@ impl Evaluation<'_, '_> {
             template.as_hole().map(|hole| hole.name).filter(|name| !self.plan.values.contains_key(*name));
         name.and_then(|name| self.plan.variable(name)).is_some_and(|(_, variable)| {
             matches!(variable.reader, Ok(Some(_)))
-                && matches!(self.held(variable.source_id.as_deref()), Ok(crate::evaluate::Held::Response(_)))
+                && matches!(self.held(variable.source_id.as_deref()), Ok(Held::Response(_)))
         })
     }
 

@@ -92,7 +92,7 @@ fn operation(node: Node<'_>) -> (ActionKind, Fields<'_>) {
     let code = fields.one("type").and_then(|coding| unwrapped(coding, "code")).unwrap_or_default();
     let method = fields.text("method").map(str::to_ascii_uppercase);
     if let Some(method) = method.as_deref()
-        && !["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"].contains(&method)
+        && !Operation::METHODS.contains(&method)
     {
         fields.reject(format!("unknown method `{method}`"));
     }

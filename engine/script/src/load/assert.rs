@@ -48,6 +48,8 @@ const MANUAL_VERDICTS: [(&str, ManualVerdict); 4] = [
     ("stop", ManualVerdict::Stop),
 ];
 
+const EQUALITY: &[Operator] = &[Operator::Equals, Operator::NotEquals];
+
 impl<'d> Loader<'d> {
     pub(super) fn assert(&mut self, node: Node<'d>) -> (Assert, Fields<'d>) {
         let mut fields = Fields::of(node, ASSERT);
@@ -58,7 +60,7 @@ impl<'d> Loader<'d> {
             fields.reject(fault);
         }
         let reads_request = fields.code("direction", &[("request", true), ("response", false)]) == Some(true);
-        let checks = self.checks(&mut fields);
+        let checks = self.checks(node, &mut fields);
         if checks.is_empty() {
             fields.reject("the assert has nothing to evaluate");
         }
@@ -71,22 +73,19 @@ impl<'d> Loader<'d> {
             self.warn(node, "`stopTestOnFail` and its extension disagree; a failure here stops the test");
         }
         let assert = Assert {
+            unchecked_value: fields.string("value").filter(|value| !accounts_for(&checks, value)),
             checks,
             reads_request,
             source_id: fields.string("sourceId"),
             warning_only: fields.boolean("warningOnly") == Some(true),
             goes_on: stops.contains(&Some(false)) && !stops.contains(&Some(true)),
             key: fields.string("key"),
-            based_on: fields
-                .all("evaluateBasedOn")
-                .filter_map(|key| key.value())
-                .map(str::to_owned)
-                .collect(),
+            based_on: fields.strings("evaluateBasedOn"),
         };
         (assert, fields)
     }
 
-    fn checks(&mut self, fields: &mut Fields<'d>) -> Vec<Check> {
+    fn checks(&mut self, node: Node<'d>, fields: &mut Fields<'d>) -> Vec<Check> {
         let operator = fields.code("operator", &Operator::CODES);
         let manual = fields.code("defaultManualCompletion", &MANUAL_VERDICTS);
         let manual = manual.or((operator == Some(Operator::ManualEval)).then_some(ManualVerdict::Skip));
@@ -107,10 +106,28 @@ impl<'d> Loader<'d> {
             selectors.push(Selector::Query(Arc::clone(query)));
         }
 
-        // Beside an expression, a path or a header, the operator is theirs.
-        let mut checks = self_describing_checks(fields, operator.filter(|_| selectors.is_empty()));
+        // Beside an expression, a path or a header, the operator is theirs, if they have what it needs.
+        let is_for_selectors = !selectors.is_empty() && is_compared;
+        let mut checks = self.self_describing_checks(node, fields, operator.filter(|_| !is_for_selectors));
+        let operator = operator.filter(|_| is_for_selectors || checks.is_empty());
+        if let Some(operator) = operator.filter(|_| manual.is_some() && selectors.is_empty()) {
+            fields.reject(meaningless(operator, "defaultManualCompletion"));
+        }
         for selector in selectors {
             checks.extend(fields.accept(comparison(selector, operator, &value, &source)));
+        }
+        for check in &checks {
+            match check {
+                Check::CompareToSource { operator, .. } if !EQUALITY.contains(operator) => {
+                    self.warn(node, unlisted(*operator, "compareToSourceId"));
+                }
+                Check::Compare { selector: Selector::Query(query), operator: Operator::Eval, .. }
+                    if query.language != QueryLanguage::FhirPath =>
+                {
+                    self.warn(node, unlisted(Operator::Eval, "path"));
+                }
+                _ => {}
+            }
         }
         checks.extend(fields.boolean("navigationLinks").map(Check::NavigationLinks));
         checks.extend(minimum.map(|fixture_id| Check::Minimum { fixture_id, within: within.clone() }));
@@ -132,37 +149,68 @@ impl<'d> Loader<'d> {
         }
         None
     }
+
+    /// The kinds whose own element holds the expected value.
+    fn self_describing_checks(
+        &mut self,
+        node: Node<'d>,
+        fields: &mut Fields<'d>,
+        operator: Option<Operator>,
+    ) -> Vec<Check> {
+        use Operator::*;
+        const NUMERIC: &[Operator] = &[Equals, NotEquals, In, NotIn, GreaterThan, LessThan];
+        const TEXTUAL: &[Operator] = &[Equals, NotEquals, Contains, NotContains];
+        // Each with the operators that the specification lists for it, and the others that have a meaning.
+        let kinds: [(_, _, _, &[Operator]); 6] = [
+            ("response", Selector::Status, EQUALITY, NUMERIC),
+            ("responseCode", Selector::Status, NUMERIC, &[]),
+            ("contentType", Selector::ContentType, TEXTUAL, &[In, NotIn]),
+            ("resource", Selector::ResourceType, EQUALITY, &[In, NotIn, Contains, NotContains]),
+            ("requestURL", Selector::RequestUrl, TEXTUAL, &[In, NotIn]),
+            ("requestMethod", Selector::RequestMethod, EQUALITY, &[In, NotIn]),
+        ];
+        let mut checks = Vec::new();
+        for (name, selector, listed, tolerated) in kinds {
+            let expected = match name {
+                "response" => {
+                    fields.code(name, &RESPONSE_NAMES).map(|code| Template::literal(code.to_string()))
+                }
+                _ => fields.template(name),
+            };
+            let Some(expected) = expected else { continue };
+            if expected.text().trim().is_empty() {
+                fields.reject(format!("`{name}` has no value"));
+            }
+            let operator = operator.unwrap_or(if name == "contentType" { Contains } else { Equals });
+            match (listed.contains(&operator), tolerated.contains(&operator)) {
+                (true, _) => {}
+                (false, true) => self.warn(node, unlisted(operator, name)),
+                (false, false) => fields.reject(meaningless(operator, name)),
+            }
+            checks.push(Check::Compare { selector, operator, expected: Some(expected) });
+        }
+        checks
+    }
 }
 
-/// The kinds whose own element holds the expected value.
-fn self_describing_checks(fields: &mut Fields<'_>, operator: Option<Operator>) -> Vec<Check> {
-    use Operator::*;
-    let named_status =
-        fields.code("response", &RESPONSE_NAMES).map(|status| Template::literal(status.to_string()));
-    let kinds = [
-        ("response", Selector::Status, named_status),
-        ("responseCode", Selector::Status, fields.template("responseCode")),
-        ("contentType", Selector::ContentType, fields.template("contentType")),
-        ("resource", Selector::ResourceType, fields.template("resource")),
-        ("requestURL", Selector::RequestUrl, fields.template("requestURL")),
-        ("requestMethod", Selector::RequestMethod, fields.template("requestMethod")),
-    ];
-    let mut checks = Vec::new();
-    for (name, selector, expected) in kinds.into_iter().filter(|(.., expected)| expected.is_some()) {
-        let operator =
-            operator.unwrap_or(if matches!(selector, Selector::ContentType) { Contains } else { Equals });
-        let has_meaning = match operator {
-            Equals | NotEquals | In | NotIn => true,
-            GreaterThan | LessThan => matches!(selector, Selector::Status),
-            Contains | NotContains => !matches!(selector, Selector::Status | Selector::RequestMethod),
-            _ => false,
-        };
-        if !has_meaning {
-            fields.reject(format!("the operator `{}` has no meaning for `{name}`", operator.code()));
+fn meaningless(operator: Operator, kind: &str) -> String {
+    format!("the operator `{}` has no meaning for `{kind}`", operator.code())
+}
+
+fn unlisted(operator: Operator, kind: &str) -> String {
+    format!("the specification does not list the operator `{}` for `{kind}`", operator.code())
+}
+
+/// Whether an assert's `value` is compared, repeats what is checked anyway, or is meant to be ignored.
+fn accounts_for(checks: &[Check], value: &str) -> bool {
+    checks.iter().any(|check| match check {
+        Check::Compare { expected: Some(expected), .. } => expected.text() == value,
+        Check::Compare { operator: Operator::Eval | Operator::Exists | Operator::NotExists, .. } => {
+            value == "true"
         }
-        checks.push(Check::Compare { selector, operator, expected });
-    }
-    checks
+        Check::Compare { .. } => true,
+        _ => false,
+    })
 }
 
 fn comparison(
@@ -178,7 +226,7 @@ fn comparison(
     });
     match (operator.takes_value(), value, source) {
         _ if operator == Operator::Eval && matches!(selector, Selector::Header(_)) => {
-            Err("the operator `eval` has no meaning for `headerField`".into())
+            Err(meaningless(operator, "headerField"))
         }
         (false, None, Some(_)) => {
             Err(format!("the operator `{}` cannot compare with a source", operator.code()))

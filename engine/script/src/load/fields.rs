@@ -6,6 +6,8 @@ use crate::{Template, did_you_mean};
 
 /// What any element may have.
 const EVERYWHERE: [&str; 4] = ["id", "extension", "modifierExtension", "fhir_comments"];
+/// What can be left blank without changing what is checked.
+const MAY_BE_BLANK: [&str; 6] = ["description", "label", "name", "hint", "title", "params"];
 
 /// An element's children, and the first thing found wrong with them.
 pub(super) struct Fields<'d> {
@@ -51,8 +53,22 @@ impl<'d> Fields<'d> {
 
     pub fn text(&mut self, name: &str) -> Option<&'d str> {
         let node = self.one(name)?;
-        if node.value().is_none() && node.children().any(|child| !EVERYWHERE.contains(&child.name())) {
-            self.reject(format!("`{name}` must be a plain value"));
+        self.value_of(node)
+    }
+
+    pub fn strings(&mut self, name: &str) -> Vec<String> {
+        let nodes: Vec<_> = self.all(name).collect();
+        nodes.into_iter().filter_map(|node| self.value_of(node)).map(str::to_owned).collect()
+    }
+
+    fn value_of(&mut self, node: Node<'d>) -> Option<&'d str> {
+        let name = node.name();
+        if node.value().is_none() {
+            if node.children().any(|child| !EVERYWHERE.contains(&child.name())) {
+                self.reject(format!("`{name}` must be a plain value"));
+            } else if !MAY_BE_BLANK.contains(&name) {
+                self.reject(format!("`{name}` has no value"));
+            }
         }
         node.value()
     }

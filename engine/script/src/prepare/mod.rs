@@ -122,13 +122,22 @@ impl Plan {
     /// The destinations that the script declares or sends to; the first, if it names none.
     pub fn destinations(&self) -> BTreeSet<u32> {
         let declared = self.script.destinations.iter().map(|destination| destination.index);
-        let unnamed = self.script.destinations.first().map_or(1, |destination| destination.index);
-        let used = self.operations().map(|(_, operation)| operation.destination.unwrap_or(unnamed));
-        declared.chain(used).chain([unnamed]).collect()
+        let used = self.operations().filter_map(|(_, operation)| operation.destination);
+        declared.chain(used).chain([self.default_destination()]).collect()
+    }
+
+    /// Where an operation goes that names no destination.
+    pub fn default_destination(&self) -> u32 {
+        self.script.destinations.first().map_or(1, |destination| destination.index)
     }
 }
 
 impl Stage {
+    /// Every action, selected or not.
+    pub fn actions(&self) -> impl Iterator<Item = &Planned> {
+        self.steps.iter().flat_map(|step| &step.actions)
+    }
+
     pub fn selected_actions(&self) -> impl Iterator<Item = &Planned> {
         self.steps.iter().filter(|step| !step.omitted).flat_map(|step| &step.actions)
     }
@@ -148,7 +157,9 @@ fn resolve(fixture: &Fixture, suite: &Suite) -> Result<Resolved, Problem> {
 fn first_indexes<'a>(names: impl Iterator<Item = Option<&'a String>>) -> FxHashMap<String, usize> {
     let mut indexes = FxHashMap::default();
     for (index, name) in names.enumerate() {
-        name.map(|name| indexes.entry(name.clone()).or_insert(index));
+        if let Some(name) = name {
+            indexes.entry(name.clone()).or_insert(index);
+        }
     }
     indexes
 }

@@ -39,7 +39,7 @@ impl Selection {
             return true;
         }
         for (number, (stage, test)) in (1..).zip(plan.tests.iter_mut().zip(&plan.script.tests)) {
-            let number: String = format!("{number}");
+            let number = u32::to_string(&number);
             let names: Vec<&str> =
                 [&test.name, &number].into_iter().chain(&test.id).map(String::as_str).collect();
             if !self.tests.takes(&names) || !self.narrow_steps(stage) {
@@ -51,7 +51,7 @@ impl Selection {
 
     fn narrow_steps(&mut self, stage: &mut Stage) -> bool {
         for (number, step) in (1..).zip(&mut stage.steps) {
-            let number: String = format!("{number}");
+            let number = u32::to_string(&number);
             let labels =
                 step.actions.iter().flat_map(|planned| [&planned.action.label, &planned.action.description]);
             step.omitted =
