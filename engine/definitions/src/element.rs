@@ -35,6 +35,8 @@ pub struct ElementDefinition {
     pub is_modifier: Option<bool>,
     /// The element as it was last written, for whatever is not read here.
     pub source: Handle,
+    /// Where a snapshot was made here, the elements that it was written over, the oldest first.
+    pub earlier_sources: Vec<Handle>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -131,6 +133,11 @@ impl ElementDefinition {
         elements.map(|element| ElementDefinition::read(definition, element)).collect()
     }
 
+    pub(crate) fn read_root(definition: &Handle, list: &str) -> Option<ElementDefinition> {
+        let first = definition.node().child(list)?.child("element")?;
+        Some(ElementDefinition::read(definition, first)).filter(|first| !first.path.contains('.'))
+    }
+
     fn read(definition: &Handle, element: Node<'_>) -> ElementDefinition {
         let text = |name| element.child_value(name).map(str::to_owned);
         let flag = |name| element.child_value(name).map(|value| value == "true");
@@ -166,7 +173,14 @@ impl ElementDefinition {
             must_support: flag("mustSupport"),
             is_modifier: flag("isModifier"),
             source: definition.to(element),
+            earlier_sources: Vec::new(),
         }
+    }
+
+    /// Its extensions whose URL ends in this name, with those that it inherits after its own.
+    pub fn extensions(&self, name: &str) -> impl Iterator<Item = Node<'_>> {
+        let sources = [&self.source].into_iter().chain(self.earlier_sources.iter().rev());
+        sources.flat_map(move |source| extensions(source.node(), name))
     }
 
     /// The last part of its path.
@@ -220,6 +234,11 @@ impl TypeRef {
 }
 
 impl Slicing {
+    /// By the element's own type, and nothing else.
+    pub fn is_by_type(&self) -> bool {
+        matches!(&self.discriminators[..], [only] if only.kind == DiscriminatorKind::Type && only.path == "$this")
+    }
+
     fn read(slicing: Node<'_>) -> Slicing {
         let discriminator = |discriminator: Node<'_>| Discriminator {
             kind: match discriminator.child_value("type") {
@@ -305,7 +324,7 @@ fn values(parent: Node<'_>, name: &str) -> Vec<String> {
 }
 
 /// The extensions whose URL ends in this name.
-fn extensions<'d>(holder: Node<'d>, name: &str) -> impl Iterator<Item = Node<'d>> {
+pub fn extensions<'d>(holder: Node<'d>, name: &str) -> impl Iterator<Item = Node<'d>> {
     let is_named = move |extension: &Node<'_>| {
         extension.child_value("url").and_then(|url| url.rsplit('/').next()) == Some(name)
     };

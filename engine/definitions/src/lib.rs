@@ -4,15 +4,17 @@
 mod catalog;
 mod element;
 mod handle;
+mod snapshot;
 mod store;
 mod structure;
 
 pub use catalog::{Catalog, Listing, Loaded};
 pub use element::{
     AdditionalBinding, Binding, Constraint, Discriminator, DiscriminatorKind, ElementDefinition, Max,
-    Slicing, SlicingRules, Strength, TypeRef,
+    Slicing, SlicingRules, Strength, TypeRef, extensions,
 };
 pub use handle::Handle;
+pub use snapshot::{Generated, Objection};
 pub use store::{Definitions, Unavailable};
 pub use structure::{Context, ContextKind, Structure};
 
@@ -22,4 +24,11 @@ pub const CORE: &str = "http://hl7.org/fhir/StructureDefinition/";
 /// A canonical's URL, and the version after its `|`.
 pub fn split_canonical(canonical: &str) -> (&str, Option<&str>) {
     canonical.split_once('|').map_or((canonical, None), |(url, version)| (url, Some(version)))
+}
+
+/// Whether an element of this type can be bound to a value set.
+pub fn is_bindable(ty: assay_fhir::Type) -> bool {
+    const BINDABLE: [&str; 6] =
+        ["string", "uri", "Coding", "CodeableConcept", "CodeableReference", "Quantity"];
+    ty.ancestry().any(|ancestor| BINDABLE.contains(&ancestor.name()))
 }

@@ -3,7 +3,10 @@ use std::sync::{Arc, PoisonError, RwLock};
 use assay_fhir::{DefinitionKind, FhirVersion};
 use rustc_hash::FxHashMap;
 
+use crate::snapshot::{self, Generated, Waiting};
 use crate::{CORE, Catalog, Handle, Structure, split_canonical};
+
+const MAX_BASES: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unavailable {
@@ -71,25 +74,78 @@ impl Definitions {
 
     /// A StructureDefinition with its snapshot. The bare name of one of FHIR's types will do.
     pub fn structure(&self, canonical: &str) -> Result<Arc<Structure>, Unavailable> {
-        if let Some(known) = self.structures.read().unwrap_or_else(PoisonError::into_inner).get(canonical) {
-            return known.clone();
-        }
-        let found = match canonical.contains([':', '/']) {
-            true => self.resource("StructureDefinition", canonical),
-            false => self.resource("StructureDefinition", &format!("{CORE}{canonical}")),
-        };
-        let structure = found.and_then(|resource| self.structure_of(&resource)).map(Arc::new);
-        let mut structures = self.structures.write().unwrap_or_else(PoisonError::into_inner);
-        structures.entry(canonical.to_owned()).or_insert(structure).clone()
+        self.structure_for(canonical, &Waiting::default())
     }
 
     /// Reads a StructureDefinition that need not be in any catalog.
     pub fn structure_of(&self, resource: &Handle) -> Result<Structure, Unavailable> {
-        let structure = Structure::read(resource);
-        match structure.elements.is_empty() {
-            true => Err(Unavailable::Broken { url: structure.url, cause: "it has no snapshot".into() }),
-            false => Ok(structure),
+        self.read_structure(resource, &Waiting::default())
+    }
+
+    /// Makes a snapshot from the differential, even if there is one already.
+    pub fn generate_snapshot(&self, resource: &Handle) -> Generated {
+        snapshot::generate(self, resource, &Waiting::default())
+    }
+
+    /// A StructureDefinition as it was written. The bare name of one of FHIR's types will do.
+    pub fn structure_definition(&self, canonical: &str) -> Result<Handle, Unavailable> {
+        match canonical.contains([':', '/']) {
+            true => self.resource("StructureDefinition", canonical),
+            false => self.resource("StructureDefinition", &format!("{CORE}{canonical}")),
         }
+    }
+
+    /// No lock is held while a snapshot is made: two threads may both make it, and neither waits.
+    pub(crate) fn structure_for(
+        &self,
+        canonical: &str,
+        waiting: &Waiting,
+    ) -> Result<Arc<Structure>, Unavailable> {
+        if let Some(known) = self.structures.read().unwrap_or_else(PoisonError::into_inner).get(canonical) {
+            return known.clone();
+        }
+        let found = self.structure_definition(canonical);
+        let structure = found.and_then(|resource| self.read_structure(&resource, waiting)).map(Arc::new);
+        let mut structures = self.structures.write().unwrap_or_else(PoisonError::into_inner);
+        structures.entry(canonical.to_owned()).or_insert(structure).clone()
+    }
+
+    fn read_structure(&self, resource: &Handle, waiting: &Waiting) -> Result<Structure, Unavailable> {
+        match Structure::has_snapshot(resource) {
+            true => Ok(Structure::read(resource)),
+            false => snapshot::generate(self, resource, waiting).structure,
+        }
+    }
+
+    /// A definition's base, that one's base and so on, as far as the first that has a snapshot.
+    pub(crate) fn bases_to_snapshot(&self, resource: &Handle) -> Result<Vec<(String, Handle)>, Unavailable> {
+        let url = || resource.node().child_value("url").unwrap_or_default().to_owned();
+        let broken = |cause| Unavailable::Broken { url: url(), cause };
+        let mut bases: Vec<(String, Handle)> = Vec::new();
+        let mut next = resource.node().child_value("baseDefinition").map(str::to_owned);
+        while let Some(canonical) = next {
+            if bases.iter().any(|(known, _)| *known == canonical) {
+                let circle: Vec<&str> = bases.iter().map(|(known, _)| known.as_str()).collect();
+                return Err(broken(format!(
+                    "its bases are circular: {}, then {canonical} again",
+                    circle.join(", then ")
+                )));
+            }
+            if bases.len() == MAX_BASES {
+                return Err(broken(format!("it builds on more than {MAX_BASES} differentials")));
+            }
+            let base = self.structure_definition(&canonical).map_err(|cause| match cause {
+                Unavailable::Unknown(needed) => Unavailable::Incomplete { url: url(), needed },
+                other => other,
+            })?;
+            next = base
+                .node()
+                .child_value("baseDefinition")
+                .filter(|_| !Structure::has_snapshot(&base))
+                .map(str::to_owned);
+            bases.push((canonical, base));
+        }
+        Ok(bases)
     }
 
     fn built_in(&self, resource_type: &str, url: &str) -> Option<Handle> {

@@ -1,6 +1,6 @@
 use assay_fhir::Node;
 
-use crate::{ElementDefinition, Handle};
+use crate::{CORE, ElementDefinition, Handle};
 
 /// What validation reads of a StructureDefinition, whatever its version of FHIR.
 #[derive(Clone, Debug)]
@@ -34,16 +34,33 @@ pub enum ContextKind {
 }
 
 impl Structure {
-    /// With the snapshot that it has, which may be none.
+    pub(crate) fn has_snapshot(handle: &Handle) -> bool {
+        handle.node().child("snapshot").and_then(|snapshot| snapshot.child("element")).is_some()
+    }
+
+    /// With the snapshot that it was published with.
     pub(crate) fn read(handle: &Handle) -> Structure {
+        Structure {
+            elements: ElementDefinition::read_all(handle, "snapshot"),
+            ..Structure::without_elements(handle)
+        }
+    }
+
+    pub(crate) fn without_elements(handle: &Handle) -> Structure {
         let resource = handle.node();
         let text = |name| resource.child_value(name).map(str::to_owned);
+        // Some profiles of FHIR's types call themselves specializations, or say nothing.
+        let own_type = text("type").filter(|name| {
+            resource.document().version().is_some_and(|version| version.type_named(name).is_some())
+        });
+        let redefines = own_type.is_some_and(|name| text("url") != Some(format!("{CORE}{name}")))
+            && resource.child_value("kind") != Some("logical");
         Structure {
             url: text("url").unwrap_or_default(),
             version: text("version"),
             type_name: text("type").unwrap_or_default(),
             base: text("baseDefinition"),
-            is_profile: resource.child_value("derivation") == Some("constraint"),
+            is_profile: redefines || resource.child_value("derivation") == Some("constraint"),
             contexts: resource
                 .children_named("context")
                 .filter_map(|context| Context::read(context, resource))
@@ -53,7 +70,7 @@ impl Structure {
                 .filter_map(Node::value)
                 .map(str::to_owned)
                 .collect(),
-            elements: ElementDefinition::read_all(handle, "snapshot"),
+            elements: Vec::new(),
             resource: handle.clone(),
         }
     }
