@@ -33,6 +33,8 @@ pub(crate) struct Walk<'a> {
 pub(crate) struct Note<'a> {
     pub kind: Kind,
     pub node: Node<'a>,
+    /// What to point at in the text, if that is not the node: something in it that no FHIRPath can name.
+    pub culprit: Option<Node<'a>>,
     pub message: Rc<str>,
     pub rule: Option<Rule<'a>>,
 }
@@ -66,12 +68,23 @@ impl<'a> Walk<'a> {
     }
 
     pub fn report(&self, kind: Kind, node: Node<'a>, message: impl Into<Rc<str>>) {
-        self.notes.borrow_mut().push(Note { kind, node, message: message.into(), rule: None });
+        self.notes.borrow_mut().push(Note { kind, node, culprit: None, message: message.into(), rule: None });
+    }
+
+    pub fn report_from(&self, kind: Kind, node: Node<'a>, culprit: Node<'a>, message: impl Into<Rc<str>>) {
+        let note = Note { kind, node, culprit: Some(culprit), message: message.into(), rule: None };
+        self.notes.borrow_mut().push(note);
     }
 
     /// Reports what a profile's rule demands.
     pub fn report_for(&self, rule: Rule<'a>, kind: Kind, node: Node<'a>, message: impl Into<Rc<str>>) {
-        self.notes.borrow_mut().push(Note { kind, node, message: message.into(), rule: Some(rule) });
+        self.notes.borrow_mut().push(Note {
+            kind,
+            node,
+            culprit: None,
+            message: message.into(),
+            rule: Some(rule),
+        });
     }
 
     /// Says that something was not checked because a definition could not be had.
@@ -102,7 +115,9 @@ impl<'a> Walk<'a> {
             let message = format!(
                 "not checked against {rule}, which is reached through more than {MAX_NESTED_TRIALS} other profiles"
             );
-            return Trial([Note { kind: TOO_DEEP, node, message: message.into(), rule: None }].into());
+            return Trial(
+                [Note { kind: TOO_DEEP, node, culprit: None, message: message.into(), rule: None }].into(),
+            );
         }
         self.trials.borrow_mut().insert((node, rule), None);
         self.nested_trials.update(|nested| nested + 1);
@@ -127,7 +142,7 @@ impl<'a> Walk<'a> {
             let location = location(note.node, &mut |node| indexes.of(node));
             note.kind.at(
                 location,
-                note.node.position(),
+                note.culprit.unwrap_or(note.node).position(),
                 note.message.to_string(),
                 note.rule.map(|rule| rule.to_string()),
             )

@@ -48,6 +48,12 @@ pub(crate) fn check_from_root<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a
     if !rule.is_base() {
         check(walk, node, rule);
     }
+    for canonical in rule.profile.imposed.iter().filter(|_| rule.is_root()) {
+        match walk.validator.profiles.named(canonical) {
+            Ok(imposed) => walk.apply(node, imposed.root()),
+            Err(cause) => walk.report_unavailable(node, "a profile that its profile imposes", &cause),
+        }
+    }
 }
 
 fn check<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a>) {

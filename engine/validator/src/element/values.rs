@@ -46,7 +46,7 @@ impl Mismatch<'_, '_> {
 
 /// `exact` allows nothing that `expected` lacks; otherwise each of its items needs some item that holds it.
 pub(crate) fn mismatch<'a, 'e>(node: Node<'a>, expected: Node<'e>, exact: bool) -> Option<Mismatch<'a, 'e>> {
-    if expected.value().is_some_and(|value| !is_same_value(node, value))
+    if expected.value().is_some_and(|value| node.value() != Some(value))
         || (expected.is_primitive() != node.is_primitive())
     {
         return Some(Mismatch { node, expected: Some(expected), is_missing_child: false });
@@ -79,10 +79,6 @@ pub(crate) fn mismatch<'a, 'e>(node: Node<'a>, expected: Node<'e>, exact: bool) 
         expected: None,
         is_missing_child: false,
     })
-}
-
-fn is_same_value(node: Node<'_>, expected: &str) -> bool {
-    node.value() == Some(expected)
 }
 
 pub(super) fn check<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a>) {

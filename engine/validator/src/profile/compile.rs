@@ -8,6 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Compiled, Invariant, Profile, corrections};
 
+const IMPOSE_PROFILE: &str = "http://hl7.org/fhir/StructureDefinition/structuredefinition-imposeProfile";
+
 pub(super) fn profile(structure: Arc<Structure>, definitions: &Definitions) -> Profile {
     let elements = &structure.elements;
     let mut rules: Vec<Compiled> =
@@ -32,7 +34,11 @@ pub(super) fn profile(structure: Arc<Structure>, definitions: &Definitions) -> P
         let demands = |&child: &usize| is_required(&rules, elements, child);
         rules[index].demanding = rules[index].children.iter().copied().filter(demands).collect();
     }
-    Profile { structure, rules }
+    let extensions = structure.resource.node().children_named("extension");
+    let imposing = extensions.filter(|extension| extension.child_value("url") == Some(IMPOSE_PROFILE));
+    let imposed =
+        imposing.filter_map(|extension| extension.child_value("value")).map(str::to_owned).collect();
+    Profile { structure, imposed, rules }
 }
 
 fn is_required(rules: &[Compiled], elements: &[ElementDefinition], index: usize) -> bool {

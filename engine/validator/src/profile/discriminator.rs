@@ -281,7 +281,7 @@ impl<'p> Search<'p> {
     }
 }
 
-fn extension_url<'p>(slice: Rule<'p>) -> Option<&'p str> {
+pub(crate) fn extension_url<'p>(slice: Rule<'p>) -> Option<&'p str> {
     let by_profile = slice
         .definition()
         .types

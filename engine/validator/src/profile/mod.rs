@@ -77,6 +77,8 @@ impl Profiles {
 
 pub(crate) struct Profile {
     pub structure: Arc<Structure>,
+    /// Other profiles that its instances must meet too.
+    pub imposed: Vec<String>,
     /// One for each element of the snapshot.
     rules: Vec<Compiled>,
 }
@@ -148,10 +150,6 @@ impl<'p> Rule<'p> {
 
     pub fn is_root(self) -> bool {
         self.index == 0
-    }
-
-    pub fn children(self) -> impl Iterator<Item = Rule<'p>> {
-        self.all(&self.compiled().children)
     }
 
     pub fn child(self, name: Name) -> Option<Rule<'p>> {

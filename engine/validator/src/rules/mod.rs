@@ -1,9 +1,13 @@
 //! What the specification demands in prose, and no definition says. Each element comes here once.
 
+mod data_type;
+mod element_id;
 mod extension;
 pub(crate) mod format;
+mod implied;
 mod primitive;
 mod resource;
+mod uri;
 
 use assay_fhir::{Name, Node, Type};
 
@@ -13,7 +17,10 @@ use crate::walk::Walk;
 const EMPTY: Kind = Kind::error("element-empty", "invariant");
 
 const ID: Name = Name::known("id");
+const ATTACHMENT: Name = Name::known("Attachment");
 const EXTENSION: Name = Name::known("Extension");
+const IDENTIFIER: Name = Name::known("Identifier");
+const META: Name = Name::known("Meta");
 
 pub(crate) fn check<'a>(walk: &Walk<'a>, node: Node<'a>, ty: Type) {
     if ty.is_resource() {
@@ -29,7 +36,11 @@ pub(crate) fn check<'a>(walk: &Walk<'a>, node: Node<'a>, ty: Type) {
         }
         None => {}
     }
-    if ty.interned_name() == EXTENSION {
-        extension::check(walk, node);
+    match ty.interned_name() {
+        ATTACHMENT => data_type::check_attachment(walk, node),
+        EXTENSION => extension::check(walk, node),
+        IDENTIFIER => data_type::check_identifier(walk, node),
+        META => data_type::check_meta(walk, node),
+        _ => {}
     }
 }
