@@ -2,19 +2,15 @@
 //!
 //! CPU time is the process's own, user and system, so the server's work is not in it.
 
-use std::process::{Command, Stdio};
-use std::time::Duration;
+mod cost;
+
+use std::process::Command;
 
 use assay_spec::{Hapi, Reply, Stub, Workspace, needs};
+use cost::Cost;
 use serde_json::{Value, json};
-use wait4::Wait4;
 
 const PATIENT_BYTES: usize = 9 * 1024;
-
-struct Cost {
-    cpu: Duration,
-    peak_bytes: u64,
-}
 
 fn patient() -> Value {
     let mut patient = json!({
@@ -55,18 +51,6 @@ fn write_scripts(workspace: &Workspace, base: &str, reads: usize) {
     workspace.write("reads.hurl", entry.repeat(reads));
 }
 
-fn cost(command: &mut Command) -> Cost {
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().expect("the tool starts");
-    let used = child.wait4().expect("the tool ends");
-    assert!(used.status.success(), "a check failed in {command:?}");
-    Cost { cpu: used.rusage.utime + used.rusage.stime, peak_bytes: used.rusage.maxrss }
-}
-
-fn median(mut costs: Vec<Cost>) -> Cost {
-    costs.sort_by_key(|cost| cost.cpu);
-    costs.swap_remove(costs.len() / 2)
-}
-
 fn compare(job: &str, base: &str, reads: usize, rounds: usize) {
     let workspace = Workspace::default();
     write_scripts(&workspace, base, reads);
@@ -81,19 +65,12 @@ fn compare(job: &str, base: &str, reads: usize, rounds: usize) {
             "--report-json",
             &format!("hurl-{round}"),
         ]);
-        (cost(&mut workspace.command(&["reads.json", "--url", base])), cost(&mut hurl))
+        (Cost::of(&mut workspace.command(&["reads.json", "--url", base]), 0), Cost::of(&mut hurl, 0))
     };
     let (ours, theirs): (Vec<Cost>, Vec<Cost>) = (0..rounds).map(round).unzip();
-    let (ours, theirs) = (median(ours), median(theirs));
-    let show = |cost: &Cost| {
-        format!("{:.1} ms, {:.0} MB", cost.cpu.as_secs_f64() * 1e3, cost.peak_bytes as f64 / 1e6)
-    };
-    println!(
-        "| {job} | {} | {} | {:.2} |",
-        show(&ours),
-        show(&theirs),
-        ours.cpu.as_secs_f64() / theirs.cpu.as_secs_f64()
-    );
+    let (ours, theirs) = (Cost::median(ours), Cost::median(theirs));
+    let show = |cost: &Cost| format!("{:.1} ms, {:.0} MB", cost.cpu_ms(), cost.megabytes());
+    println!("| {job} | {} | {} | {:.2} |", show(&ours), show(&theirs), ours.cpu_ms() / theirs.cpu_ms());
 }
 
 fn main() {

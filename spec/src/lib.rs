@@ -3,6 +3,7 @@
 mod binary;
 pub mod needs;
 mod hapi;
+pub mod outcome;
 mod stub;
 mod workspace;
 

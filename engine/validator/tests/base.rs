@@ -200,7 +200,7 @@ fn an_element_needs_more_than_an_id_and_its_id_is_unique() {
     let validator = validator(R4, &[]);
     let names = |names| errors(&validator, &json!({"resourceType": "Patient", "name": names}), &[]);
     assert_eq!(names(json!([{"id": "a", "text": "x"}, {"id": "b", "text": "x"}])), NONE);
-    assert_eq!(names(json!([{"id": "a"}])), ["element-empty at Patient.name[0]"]);
+    assert_eq!(names(json!([{"_text": {"id": "a"}}])), ["element-empty at Patient.name[0].text"]);
     assert_eq!(
         names(json!([{"id": "a", "text": "x"}, {"id": "a", "text": "x"}])),
         ["element-id-repeated at Patient.name[1]"]

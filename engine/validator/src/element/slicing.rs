@@ -293,7 +293,7 @@ fn why_not<'a>(
     let test = match fit(walk, item, position, slice, slicing) {
         Fit::No(Some(test)) => test,
         Fit::No(None) => {
-            return first_error(item, slice).unwrap_or_else(|| "it is not at that slice's position".into());
+            return first_error(item, slice).unwrap_or_else(|| "nothing in the profile puts it there".into());
         }
         Fit::Yes => return "it belongs to an earlier slice".into(),
         Fit::Unknown(reason) => return reason,

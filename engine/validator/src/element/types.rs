@@ -9,6 +9,7 @@ use crate::profile::Rule;
 use crate::walk::{Trial, Walk};
 
 const NOT_ALLOWED: Kind = Kind::error("type-not-allowed", "structure");
+const UNDECIDED: Kind = Kind::not_checked("definition-missing");
 const NO_PROFILE: Kind = Kind::error("type-profile", "structure");
 
 /// Says whether the rule allows the element's type; if not, the rest of the rule is not about it.
@@ -82,7 +83,10 @@ pub(super) fn any_of<'a>(
         }
     }
     let Some(cause) = unavailable else { return Err(failed) };
-    walk.report_unavailable(node, "the profile", &cause);
+    match canonicals {
+        [_] => walk.report_unavailable(node, "the profile", &cause),
+        _ => walk.report(UNDECIDED, node, format!("it meets no profile that could be checked, and {cause}")),
+    }
     Ok(Trial::default())
 }
 

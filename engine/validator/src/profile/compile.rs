@@ -70,8 +70,7 @@ fn rule(element: &ElementDefinition, structure: &Structure, definitions: &Defini
         keys_of_types(element, definitions)
     };
     let own = element.constraints.iter().filter(|constraint| !inherited.contains(&constraint.key));
-    let corrected =
-        own.filter_map(|constraint| corrections::constraint(constraint, structure, definitions.version()));
+    let corrected = own.filter_map(|constraint| corrections::constraint(constraint, structure));
     let is_systems_own = !structure.is_profile;
     Compiled {
         name: instance_name(element),

@@ -1,7 +1,6 @@
 //! The one place for what the published base definitions get wrong, or say better in prose.
 
 use assay_definitions::{CORE, Constraint, Structure};
-use assay_fhir::FhirVersion;
 
 /// Invariants that a rule of our own checks instead: it explains more, or is not quadratic.
 pub(crate) fn is_native(key: &str) -> bool {
@@ -9,29 +8,42 @@ pub(crate) fn is_native(key: &str) -> bool {
 }
 
 /// The invariant as it is applied, if it is.
-pub(super) fn constraint(
-    published: &Constraint,
-    structure: &Structure,
-    version: FhirVersion,
-) -> Option<Constraint> {
+pub(super) fn constraint(published: &Constraint, structure: &Structure) -> Option<Constraint> {
     if is_native(&published.key) {
         return None;
     }
     let is_core = published.source.as_deref().unwrap_or(&structure.url).starts_with(CORE);
     let expression = published.expression.as_deref()?;
-    let corrected = if is_core { correct(&published.key, expression, version) } else { None };
+    let corrected = if is_core { correct(&published.key, expression) } else { None };
     Some(Constraint {
         expression: Some(corrected.unwrap_or_else(|| expression.to_owned())),
         ..published.clone()
     })
 }
 
-/// An invariant holds only if it gives true, and these give nothing where they have nothing to say.
-fn correct(key: &str, expression: &str, _version: FhirVersion) -> Option<String> {
+fn correct(key: &str, expression: &str) -> Option<String> {
     Some(match key {
+        // An invariant holds only if it gives true, and these give nothing where they have nothing to say.
         "bdl-8" => format!("fullUrl.exists() implies ({expression})"),
-        "ras-2" | "ras-1" => format!("({expression}).allTrue()"),
+        "ras-1" | "ras-2" => format!("({expression}).allTrue()"),
         _ if expression.starts_with("name.matches(") => format!("name.exists() implies {expression}"),
+        // These take one item where there can be several.
+        "eld-11" => expression.replace(r#"type.code.contains(":")"#, "type.code.exists($this.contains(':'))"),
+        "tim-9" => {
+            "offset.empty() or (when.exists() and when.all(($this in ('C' | 'CM' | 'CD' | 'CV')).not()))"
+                .into()
+        }
+        // This names FHIRPath's type where it means FHIR's.
+        "que-7" => expression.replace("is Boolean", "is boolean"),
         _ => return None,
     })
+}
+
+/// Where the specification itself uses an extension, although the extension's definition does not allow it.
+pub(crate) fn extra_context(extension_url: &str) -> Option<&'static str> {
+    match extension_url.strip_prefix(CORE)? {
+        "regex" | "structuredefinition-fhir-type" => Some("ElementDefinition.type"),
+        "structuredefinition-normative-version" => Some("Resource"),
+        _ => None,
+    }
 }

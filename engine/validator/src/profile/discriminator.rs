@@ -184,8 +184,8 @@ impl<'p> Search<'p> {
         let any = |values: Vec<Expected>| values.into_iter().map(|value| vec![value]).collect();
         with(false, false)
             .map(all)
-            .or_else(|| with(true, false).map(any))
             .or_else(|| with(false, true).map(all))
+            .or_else(|| with(true, false).map(any))
             .or_else(|| with(true, true).map(any))
     }
 
@@ -228,24 +228,13 @@ impl<'p> Search<'p> {
             }
             Some((Step::Child(name), rest)) => {
                 if let Some(child) = rule.child(*name).or_else(|| rule.content()?.child(*name)) {
-                    self.follow(Reached { rule: child, is_optional }, rest, hops);
-                    for slice in child.slices().filter(|slice| slice.max != Some(Max::Count(0))) {
-                        self.follow(
-                            Reached { rule: slice, is_optional: is_optional || slice.min <= Some(0) },
-                            rest,
-                            hops,
-                        );
-                    }
+                    self.follow_with_slices(Reached { rule: child, is_optional }, rest, hops);
                 }
             }
             Some((Step::Extension(url), rest)) => {
-                for slice in rule
-                    .child(EXTENSION)
-                    .into_iter()
-                    .flat_map(Rule::slices)
-                    .filter(|slice| extension_url(*slice) == Some(url))
-                {
-                    self.follow(Reached { rule: slice, is_optional }, rest, hops);
+                let slices = rule.child(EXTENSION).into_iter().flat_map(Rule::slices);
+                for slice in slices.filter(|slice| extension_url(*slice) == Some(url)) {
+                    self.follow_with_slices(Reached { rule: slice, is_optional }, rest, hops);
                 }
             }
             Some((Step::OfType(name), rest)) => {
@@ -269,6 +258,17 @@ impl<'p> Search<'p> {
         if !is_settled || self.values.is_empty() {
             let profiles: Vec<&String> = definition.types.iter().flat_map(|ty| &ty.profiles).collect();
             self.follow_profiles(&profiles, is_optional, steps, hops);
+        }
+    }
+
+    fn follow_with_slices(&mut self, at: Reached<'p>, steps: &[Step], hops: usize) {
+        self.follow(at, steps, hops);
+        for rule in at.rule.slices().filter(|slice| slice.max != Some(Max::Count(0))) {
+            self.follow_with_slices(
+                Reached { rule, is_optional: at.is_optional || rule.min <= Some(0) },
+                steps,
+                hops,
+            );
         }
     }
 

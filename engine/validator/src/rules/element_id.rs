@@ -18,7 +18,8 @@ pub(super) fn check<'a>(walk: &Walk<'a>, resource: Node<'a>) {
 fn check_within<'a>(walk: &Walk<'a>, element: Node<'a>, seen: &mut FxHashSet<&'a str>) {
     for child in element.children() {
         if child.interned_name() == Some(ID) {
-            if let Some(id) = child.value().filter(|id| !seen.insert(id)) {
+            if let Some(id) = child.value().filter(|id| element.resource_type().is_none() && !seen.insert(id))
+            {
                 walk.report(REPEATED, element, format!("another element of this resource has the id `{id}`"));
             }
         // A snapshot and its differential name the same elements.

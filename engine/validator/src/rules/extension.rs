@@ -7,8 +7,8 @@ use assay_fhirpath::Item;
 use super::uri;
 use crate::finding::Kind;
 use crate::host::NoAnswer;
-use crate::profile::Rule;
 use crate::profile::discriminator::extension_url;
+use crate::profile::{Rule, corrections};
 use crate::walk::Walk;
 
 const CONTENT: Kind = Kind::error("extension-content", "invariant");
@@ -26,6 +26,9 @@ const VALUE: Name = Name::known("value");
 
 /// The specification's own examples use extensions under these that nobody has defined.
 const UNDEFINED_DOMAINS: [&str; 3] = ["example.org", "acme.com", "nema.org"];
+
+/// Published guides are full of these, and no guide depends on a package that defines them.
+const TOOLING: [&str; 2] = ["http://hl7.org/fhir/tools/", "http://hl7.org/fhir/build/"];
 
 pub(super) fn check<'a>(walk: &Walk<'a>, extension: Node<'a>) {
     if extension.child_by(VALUE).is_some() == extension.child_by(EXTENSION).is_some() {
@@ -77,6 +80,10 @@ fn check_undefined<'a>(walk: &Walk<'a>, extension: Node<'a>, url: &str) {
                 extension,
                 format!("{url} is an example, with no definition to check it against"),
             );
+        }
+        _ if TOOLING.iter().any(|prefix| url.starts_with(prefix)) => {
+            let message = format!("the extension {url} is not checked: it belongs to HL7's publishing tools");
+            walk.report(NOT_CHECKED, extension, message);
         }
         _ if missing.is_empty() => {
             walk.report(
@@ -172,6 +179,15 @@ fn check_modifier<'a>(walk: &Walk<'a>, extension: Node<'a>, rule: Rule<'a>) {
 
 fn check_context<'a>(walk: &Walk<'a>, extension: Node<'a>, host: Node<'a>, rule: Rule<'a>) {
     let Structure { url, contexts, context_invariants, .. } = &*rule.profile.structure;
+    // A value in an ElementDefinition stands for one at the path that is being defined, not for itself.
+    let is_sample = |node: Node<'_>| {
+        matches!(node.name(), "fixed" | "pattern" | "example" | "defaultValue")
+            && node.parent().and_then(Node::type_name) == Some("ElementDefinition")
+    };
+    let is_excused = corrections::extra_context(url).is_some_and(|path| is_at(host, path));
+    if is_excused || std::iter::successors(Some(host), |node| node.parent()).any(is_sample) {
+        return;
+    }
     let mut doubt = None;
     let mut allows =
         |context| is_context(walk, host, context).map_err(|reason| doubt = Some(reason)) == Ok(true);

@@ -1,7 +1,7 @@
 //! The lexical form of each primitive type: <https://hl7.org/fhir/datatypes.html#primitive>.
 
 use assay_document::is_json_number;
-use assay_fhir::{FhirVersion, Node, Type};
+use assay_fhir::{FhirVersion, Format, Node, Type};
 use chrono::NaiveDate;
 
 use super::uri;
@@ -102,7 +102,7 @@ fn check_text<'a>(walk: &Walk<'a>, node: Node<'a>, type_name: &str, value: &str)
         value.bytes().find(|byte| *byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r'))
     {
         walk.report(
-            ODD_TEXT,
+            if node.document().format() == Format::Xml { INVALID } else { ODD_TEXT },
             node,
             format!("the value holds the control character U+{byte:04X}, which XML cannot carry"),
         );
