@@ -1,5 +1,7 @@
 //! What a reference may point to.
 
+use std::iter::successors;
+
 use assay_definitions::{CORE, TypeRef, split_canonical};
 use assay_fhir::{Name, Node, Type};
 
@@ -7,18 +9,21 @@ use super::types::{any_of, reasons};
 use crate::Severity;
 use crate::finding::Kind;
 use crate::profile::Rule;
+use crate::rules::reference::address::{Restful, split_version};
+use crate::rules::reference::stated_type;
 use crate::walk::{Trial, Walk};
 
 const TARGET_TYPE: Kind = Kind::error("reference-target-type", "structure");
+/// A URL need not be RESTful, so the type that it seems to name proves nothing.
+const APPARENT_TYPE: Kind = Kind::warning("reference-apparent-type", "structure");
 const TARGET_PROFILE: Kind = Kind::error("reference-target-profile", "structure");
 const AGGREGATION: Kind = Kind::error("reference-aggregation", "structure");
-const VERSIONING: Kind = Kind::error("reference-versioning", "structure");
+const VERSIONING: Kind = Kind::warning("reference-versioning", "structure");
 
 const REFERENCE: Name = Name::known("reference");
-const TYPE: Name = Name::known("type");
 
 impl<'a> Walk<'a> {
-    /// The resource in this document that a Reference, a CodeableReference or a canonical points to.
+    /// What FHIRPath's `resolve()` gives for a Reference, a CodeableReference or a canonical.
     pub fn resolve(&self, node: Node<'a>) -> Option<Node<'a>> {
         self.references.resolve(address(node)?, node)
     }
@@ -36,60 +41,59 @@ pub(super) fn check<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a>, declare
     else {
         return;
     };
-    let target = walk.resolve(node);
-    if let Some(address) = address(node) {
+    let address = address(node);
+    let target = address.and_then(|address| walk.target(address, node));
+    if let Some(address) = address.filter(|_| !node.is_primitive()) {
         check_form(walk, node, rule, declared, address, target.is_some());
     }
-    let stated = node
-        .child_value_by(TYPE)
-        .and_then(|name| walk.version().type_named(name.strip_prefix(CORE).unwrap_or(name)));
-    let Some(ty) = target.and_then(Node::ty).or(stated).or_else(|| type_in_address(walk, address(node)?))
-    else {
-        return;
+    let (name, kind) = match (target.and_then(Node::type_name).or_else(|| stated_type(node)), address) {
+        (Some(name), Some(_)) => (name, TARGET_TYPE),
+        (Some(name), None) => (name, APPARENT_TYPE),
+        (None, Some(address)) if let Some(ty) = type_in_address(walk, address) => (ty.name(), APPARENT_TYPE),
+        (None, _) => return,
     };
-    let fitting: smallvec::SmallVec<[&str; 2]> = declared
-        .target_profiles
-        .iter()
-        .map(String::as_str)
-        .filter(|canonical| fits(walk, canonical, ty))
-        .collect();
-    if fitting.is_empty() && !declared.target_profiles.is_empty() {
+    let ty = walk.version().type_named(name);
+    let mut fitting =
+        declared.target_profiles.iter().filter(|canonical| fits(walk, canonical, ty)).peekable();
+    if fitting.peek().is_none() && !declared.target_profiles.is_empty() {
         let mut allowed: Vec<&str> =
             declared.target_profiles.iter().filter_map(|canonical| type_of(walk, canonical)).collect();
         allowed.dedup();
-        return walk.report_for(
-            rule,
-            TARGET_TYPE,
-            node,
-            format!("it must refer to {}, and refers to {}", allowed.join(" or "), ty.name()),
-        );
-    }
-    let Some(target) = target.filter(|_| {
-        !fitting.is_empty() && !fitting.iter().any(|canonical| own_type(walk, canonical).is_some())
-    }) else {
-        return;
-    };
-    match any_of(walk, node, target, &fitting) {
-        // The target's warnings are its own business, but the reference must not seem checked if it was not.
-        Ok(trial) => walk.adopt(&Trial(
-            trial
-                .0
-                .iter()
-                .filter(|note| note.kind.severity == Severity::NotChecked && is_within(note.node, target))
-                .cloned()
-                .collect(),
-        )),
-        Err(failed) => walk.report_for(
-            rule,
-            TARGET_PROFILE,
-            node,
-            format!("the {} that it refers to does not meet its profile{}", ty.name(), reasons(&failed)),
-        ),
+        let message = format!("it must refer to {}, and refers to {name}", allowed.join(" or "));
+        walk.report_for(rule, kind, node, message);
+    } else if let Some(target) = target {
+        check_profiles(walk, node, rule, target, &fitting.collect::<Vec<_>>());
     }
 }
 
-fn is_within(node: Node<'_>, ancestor: Node<'_>) -> bool {
-    std::iter::successors(Some(node), |node| node.parent()).any(|node| node == ancestor)
+fn check_profiles<'a>(
+    walk: &Walk<'a>,
+    node: Node<'a>,
+    rule: Rule<'a>,
+    target: Node<'a>,
+    profiles: &[&String],
+) {
+    if profiles.is_empty() || profiles.iter().any(|canonical| own_type(walk, canonical).is_some()) {
+        return;
+    }
+    match any_of(walk, node, target, profiles) {
+        // The target's warnings are its own business, but the reference must not seem checked if it was not.
+        Ok(trial) => {
+            let is_within =
+                |node| successors(Some(node), |node: &Node<'a>| node.parent()).any(|it| it == target);
+            let gaps = trial
+                .0
+                .iter()
+                .filter(|note| note.kind.severity == Severity::NotChecked && is_within(note.node));
+            walk.adopt(&Trial(gaps.cloned().collect()));
+        }
+        Err(failed) => {
+            let name = target.type_name().unwrap_or("resource");
+            let message =
+                format!("the {name} that it refers to does not meet its profile{}", reasons(&failed));
+            walk.report_for(rule, TARGET_PROFILE, node, message);
+        }
+    }
 }
 
 fn check_form<'a>(
@@ -107,29 +111,20 @@ fn check_form<'a>(
         _ => !is_contained,
     };
     if !declared.aggregations.is_empty() && !declared.aggregations.iter().any(allows) {
-        walk.report_for(
-            rule,
-            AGGREGATION,
-            node,
-            format!("what `{address}` refers to must be {}", declared.aggregations.join(" or ")),
-        );
+        let message = format!("what `{address}` refers to must be {}", declared.aggregations.join(" or "));
+        walk.report_for(rule, AGGREGATION, node, message);
     }
-    match (declared.versioning.as_deref(), address.contains("/_history/")) {
-        (Some("specific"), false) if !is_contained => {
-            walk.report_for(rule, VERSIONING, node, "the reference must name a version")
-        }
-        (Some("independent"), true) => {
-            walk.report_for(rule, VERSIONING, node, "the reference must not name a version")
-        }
-        _ => {}
-    }
+    let advice = match declared.versioning.as_deref() {
+        Some("specific") if !is_contained && split_version(address).1.is_none() => "should name a version",
+        Some("independent") if split_version(address).1.is_some() => "should not name a version",
+        _ => return,
+    };
+    walk.report_for(rule, VERSIONING, node, format!("the reference {advice}"));
 }
 
 /// A RESTful address says its type.
 pub(super) fn type_in_address(walk: &Walk<'_>, address: &str) -> Option<Type> {
-    let mut segments =
-        address.split("/_history/").next().filter(|address| !address.contains(['?', '#']))?.rsplit('/');
-    walk.version().type_named(segments.nth(1)?).filter(|ty| ty.is_resource())
+    Restful::parse(address, walk.version()).map(|restful| restful.ty)
 }
 
 fn own_type(walk: &Walk<'_>, canonical: &str) -> Option<Type> {
@@ -141,7 +136,10 @@ fn type_of<'a>(walk: &Walk<'a>, canonical: &str) -> Option<&'a str> {
     own_type(walk, canonical).map(Type::name).or_else(profiled)
 }
 
-/// A profile that is not at hand may be of any type.
-fn fits(walk: &Walk<'_>, canonical: &str, ty: Type) -> bool {
-    type_of(walk, canonical).is_none_or(|name| Name::lookup(name).is_some_and(|name| ty.is_a(name)))
+/// A profile that is not at hand may be of any type, and a type that FHIR lacks may be a logical model's.
+fn fits(walk: &Walk<'_>, canonical: &str, ty: Option<Type>) -> bool {
+    match type_of(walk, canonical) {
+        None | Some("Resource") => true,
+        Some(name) => Name::lookup(name).is_none_or(|name| ty.is_some_and(|ty| ty.is_a(name))),
+    }
 }
