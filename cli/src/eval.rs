@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fmt, fs};
 
-use assay_fhir::{Document, FhirVersion};
+use assay_fhir::{Document, FhirVersion, Node};
 use assay_fhirpath::{Expression, Host, Item, Severity};
+use assay_validator::{Options, Validator};
 
-use crate::{UsageError, resource};
+use crate::validator::ValidatorArgs;
+use crate::{CommonArgs, UsageError, resource, warn};
 
 #[derive(clap::Args)]
 pub struct EvalArgs {
@@ -30,6 +32,9 @@ pub struct EvalArgs {
     /// Refuse what the type check only warns about, such as valueQuantity
     #[arg(long, conflicts_with = "lenient")]
     strict: bool,
+
+    #[command(flatten)]
+    validator: ValidatorArgs,
 }
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
@@ -37,8 +42,10 @@ fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
-pub fn run(args: &EvalArgs, version: Option<FhirVersion>) -> Result<ExitCode, UsageError> {
-    let version = version.unwrap_or(FhirVersion::R4);
+pub fn run(args: &EvalArgs, common: &CommonArgs) -> Result<ExitCode, UsageError> {
+    let packages = args.validator.gather(&common.store.store()?, Vec::new(), &[])?;
+    let version = common.fhir_version.or(packages.fhir_version()).unwrap_or(FhirVersion::R4);
+    let validator = args.validator.maker(common)?.make(packages.definitions(version), Options::default());
     let source = &args.expression;
     let expression = Expression::compile(source)
         .map_err(|error| UsageError(pointing(&error.message, source, error.offset)))?;
@@ -47,7 +54,7 @@ pub fn run(args: &EvalArgs, version: Option<FhirVersion>) -> Result<ExitCode, Us
     if !args.lenient && !passes_type_check(&expression, &focus, version, args) {
         return Ok(ExitCode::FAILURE);
     }
-    match expression.evaluate(&focus, version, &CommandLine(args)) {
+    match expression.evaluate(&focus, version, &CommandLine { args, validator }) {
         Ok(items) => match writeln!(io::stdout(), "{}", json_array(&items)) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 tell(format_args!("error: the result could not be written: {error}"));
@@ -94,11 +101,14 @@ fn read(file: &Path, version: FhirVersion) -> Result<Document, UsageError> {
     })
 }
 
-struct CommandLine<'a>(&'a EvalArgs);
+struct CommandLine<'a> {
+    args: &'a EvalArgs,
+    validator: Validator,
+}
 
 impl<'a> Host<'a> for CommandLine<'a> {
     fn variable(&self, name: &str) -> Result<Option<Vec<Item<'a>>>, String> {
-        let given = self.0.variables.iter().rfind(|(given, _)| given == name);
+        let given = self.args.variables.iter().rfind(|(given, _)| given == name);
         Ok(given.map(|(_, value)| vec![value.as_str().into()]))
     }
 
@@ -106,8 +116,23 @@ impl<'a> Host<'a> for CommandLine<'a> {
         tell(format_args!("{name}: {}", json_array(items)));
     }
 
+    fn conforms_to(&self, node: Node<'a>, profile: &str) -> Result<bool, String> {
+        let conformance =
+            self.validator.conforms_to(node, profile).map_err(|cause| format!("{cause}; see --package"))?;
+        conformance.doubt.iter().for_each(warn);
+        Ok(conformance.holds)
+    }
+
+    fn member_of(&self, item: &Item<'a>, value_set: &str) -> Result<Option<bool>, String> {
+        self.validator.is_member(item, value_set).map(Some)
+    }
+
+    fn subsumes(&self, ancestor: &Item<'a>, descendant: &Item<'a>) -> Result<Option<bool>, String> {
+        self.validator.subsumes(ancestor, descendant)
+    }
+
     fn casts_collections(&self) -> bool {
-        self.0.lenient
+        self.args.lenient
     }
 }
 

@@ -10,14 +10,18 @@ mod server;
 mod shipped;
 mod store;
 mod validate;
+mod validator;
 
 use std::error::Error;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::panic::resume_unwind;
 use std::process::ExitCode;
+use std::thread;
 
 use assay_fhir::FhirVersion;
 use assay_report::{exit_code, text};
+use assay_validator::STACK_BYTES;
 use clap::{Args, Parser, Subcommand};
 
 /// Runs FHIR TestScripts against real servers.
@@ -68,16 +72,24 @@ impl<E: Error> From<E> for UsageError {
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    let finished = match &arguments.command {
-        Command::Run(run) => run::run(run, arguments.common.fhir_version),
-        Command::Validate(validate) => validate::run(validate, &arguments.common),
-        Command::Eval(eval) => eval::run(eval, arguments.common.fhir_version),
-        Command::Clean(clean) => clean::run(clean),
-    };
+    // The main thread's stack is as small as 1 MiB on some systems.
+    let command = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || execute(&arguments));
+    let finished = command
+        .map_err(UsageError::from)
+        .and_then(|command| command.join().unwrap_or_else(|panic| resume_unwind(panic)));
     finished.unwrap_or_else(|UsageError(message)| {
         complain(message);
         ExitCode::from(exit_code::USAGE)
     })
+}
+
+fn execute(arguments: &Arguments) -> Result<ExitCode, UsageError> {
+    match &arguments.command {
+        Command::Run(run) => run::run(run, &arguments.common),
+        Command::Validate(validate) => validate::run(validate, &arguments.common),
+        Command::Eval(eval) => eval::run(eval, &arguments.common),
+        Command::Clean(clean) => clean::run(clean),
+    }
 }
 
 fn complain(message: impl Display) {

@@ -80,8 +80,7 @@ struct RegistryClient {
 
 impl Network for RegistryClient {
     fn get(&self, url: &str, download: Option<&Reference>) -> Result<Answer, String> {
-        let mut request =
-            Request::new("GET", url).with_header("User-Agent", concat!("assay/", env!("CARGO_PKG_VERSION")));
+        let mut request = Request::new("GET", url).with_header("User-Agent", server::USER_AGENT);
         // Archives often lie on another host, which gets no credentials.
         if Origin::of(url).as_ref() == Some(&self.server.origin) {
             request.headers.overlay(&self.server.headers);

@@ -14,10 +14,12 @@ use percent_encoding::percent_decode_str;
 use crate::UsageError;
 use crate::secrets::Secrets;
 
+pub const USER_AGENT: &str = concat!("Assay/", env!("CARGO_PKG_VERSION"));
+
 const AUTHORIZATION: &str = "Authorization";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Server")]
 pub struct ServerArgs {
     /// The FHIR server's base address
@@ -38,6 +40,10 @@ pub struct ServerArgs {
 }
 
 impl ServerArgs {
+    pub fn of_preset(preset: Option<PathBuf>) -> ServerArgs {
+        ServerArgs { preset, ..ServerArgs::default() }
+    }
+
     /// An empty one, if the user names none.
     pub fn preset(&self) -> Result<Preset, UsageError> {
         let Some(name) = &self.preset else { return Ok(Preset::default()) };
@@ -98,6 +104,10 @@ impl<'a> Servers<'a> {
 
     pub fn validator(&mut self, url: Option<&str>) -> Result<Option<Server>, UsageError> {
         self.resolve(self.preset.validator.as_ref(), url)
+    }
+
+    pub fn terminology(&mut self, url: Option<&str>) -> Result<Option<Server>, UsageError> {
+        self.resolve(self.preset.terminology_server.as_ref(), url)
     }
 
     /// A server from its part of the preset, at `url` if the user gave one.

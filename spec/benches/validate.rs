@@ -6,9 +6,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use assay_fhir::Package;
 use assay_spec::outcome::errors_by_line;
-use assay_spec::{Workspace, needs};
+use assay_spec::{Workspace, needs, package_files};
 use cost::Cost;
 use serde_json::Value;
 
@@ -82,9 +81,7 @@ fn main() {
     let [Some(peer), Some(package), Some(bundle)] = &shared else { return };
     let bench = Bench { workspace: Workspace::default(), peer, package };
     let mut examples = Vec::new();
-    for file in Package::open(package)
-        .unwrap()
-        .files()
+    for file in package_files(package)
         .iter()
         .filter(|file| file.path.starts_with("example/") && !file.path.contains("/."))
     {

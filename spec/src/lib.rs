@@ -4,10 +4,12 @@ mod binary;
 pub mod needs;
 mod hapi;
 pub mod outcome;
+mod package;
 mod stub;
 mod workspace;
 
 pub use binary::{assay, binary, project};
 pub use hapi::Hapi;
+pub use package::{PackageFile, package_files};
 pub use stub::{Received, Reply, Stub};
 pub use workspace::{Finished, Workspace, list};

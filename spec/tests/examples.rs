@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use std::process::{Command, Stdio};
 use std::thread;
 
-use assay_fhir::{Document, FhirVersion, Format, Package, PackageFile};
-use assay_spec::{needs, project};
+use assay_fhir::{Document, FhirVersion, Format};
+use assay_spec::{PackageFile, needs, package_files, project};
 use serde_json::Value;
 
 /// How many resources each package holds, so that none can go missing unnoticed.
@@ -22,8 +22,7 @@ fn package_of(version: FhirVersion) -> (&'static str, usize) {
 
 fn examples(version: FhirVersion) -> Option<Vec<PackageFile>> {
     let (archive, count) = package_of(version);
-    let mut files =
-        Package::open(needs::folder_from_env("ASSAY_HL7_PACKAGES")?.join(archive)).unwrap().into_files();
+    let mut files = package_files(needs::folder_from_env("ASSAY_HL7_PACKAGES")?.join(archive));
     files.retain(|file| file.path.ends_with(".json") && file.path != "package.json");
     assert_eq!(files.len(), count);
     Some(files)

@@ -4,17 +4,15 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use assay_definitions::Definitions;
 use assay_document::{XmlEvent, XmlReader};
-use assay_fhir::{Document, FhirVersion, Format, Package};
-use assay_fhirpath::{Expression, Item, NoHost, Severity};
-use assay_spec::needs;
+use assay_fhir::{Document, FhirVersion, Format, Node};
+use assay_fhirpath::{Expression, Host, Item, NoHost, Severity};
+use assay_spec::{needs, package_files};
+use assay_validator::{Options, Validator};
 
 /// The cases that do not pass, by version and name. `docs/fhirpath.md` must list them too.
 const REMAINING: &[(&str, &str)] = &[
-    // They need a validator, and this test provides no host.
-    ("R4 R5", "testConformsTo1"),
-    ("R4 R5", "testConformsTo2"),
-    ("R4 R5", "testConformsTo3"),
     // They end the hour `T08` at 08:00:59.999; the specification ends it at 08:59:59.999.
     ("R4 R5", "HighBoundaryDateTimeMillisecond1"),
     ("R4 R5", "HighBoundaryDateTimeMillisecond3"),
@@ -91,6 +89,17 @@ fn describe(item: &Item<'_>) -> (String, String) {
     (type_name, format!("{prefix}{}", item.text().unwrap_or_else(|| item.to_json().into())))
 }
 
+struct Validating(Validator);
+
+impl<'a> Host<'a> for Validating {
+    fn conforms_to(&self, node: Node<'a>, profile: &str) -> Result<bool, String> {
+        self.0
+            .conforms_to(node, profile)
+            .map(|conformance| conformance.holds)
+            .map_err(|cause| cause.to_string())
+    }
+}
+
 /// The result, or the stage that refused the expression and its message.
 fn run(
     case: &Case,
@@ -110,8 +119,10 @@ fn run(
     {
         return Err(("semantic", finding.message));
     }
+    let definitions = Definitions::new(version, Vec::new(), Vec::new());
+    let host = Validating(Validator::new(definitions.into(), Options::default()));
     let mut items =
-        expression.evaluate(&focus, version, &NoHost).map_err(|error| ("execution", error.to_string()))?;
+        expression.evaluate(&focus, version, &host).map_err(|error| ("execution", error.to_string()))?;
     if case.is_predicate {
         items = vec![items.first().is_some_and(|item| item.as_bool() != Some(false)).into()];
     }
@@ -212,7 +223,7 @@ fn core_invariants_and_search_parameters_compile() {
     let archives = ["r3.examples-3.0.2", "r4.examples-4.0.1", "r4b.core-4.3.0", "r5.core-5.0.0"];
     let definitions = archives
         .iter()
-        .flat_map(|name| Package::open(packages.join(format!("hl7.fhir.{name}.tgz"))).unwrap().into_files())
+        .flat_map(|name| package_files(packages.join(format!("hl7.fhir.{name}.tgz"))))
         .filter(|file| {
             file.path.starts_with("StructureDefinition-") || file.path.starts_with("SearchParameter-")
         })

@@ -7,6 +7,7 @@ use chrono::{DateTime, FixedOffset};
 use clap::{Args, ValueEnum};
 
 use crate::server::ServerArgs;
+use crate::validator::TerminologyArgs;
 
 const EXAMPLES: &str = "Examples:
   assay run scripts/ --url http://localhost:8080/fhir
@@ -16,7 +17,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct RunArgs {
-    /// A script, a folder of scripts, or a FHIR package (.tgz, or id#version in the package cache)
+    /// A script, a folder of scripts, or a FHIR package (.tgz, or id#version)
     #[arg(required = true, value_name = "TARGET")]
     pub targets: Vec<PathBuf>,
 
@@ -27,9 +28,12 @@ pub struct RunArgs {
     #[arg(long = "destination", value_name = "INDEX=URL", value_parser = destination)]
     destinations: Vec<(u32, String)>,
 
-    /// A FHIR server whose $validate answers validateProfileId
+    /// A FHIR server whose $validate answers validateProfileId, in place of the built-in validator
     #[arg(long, value_name = "URL", env = "ASSAY_VALIDATOR", hide_env_values = true)]
     pub validator: Option<String>,
+
+    #[command(flatten)]
+    pub terminology: TerminologyArgs,
 
     /// Wait this long for a server that is starting
     #[arg(long, value_name = "DURATION", num_args = 0..=1, default_missing_value = "60s", value_parser = parse_duration)]
@@ -66,7 +70,7 @@ pub struct SuiteArgs {
     #[arg(long = "suite", value_name = "NAME|FILE")]
     pub manifest: Option<PathBuf>,
 
-    /// More resources for fixtures and --load-data; repeatable
+    /// Profiles, terminology, and resources for fixtures and --load-data; repeatable
     #[arg(long = "package", value_name = "ID#VERSION|FILE|DIR")]
     pub packages: Vec<PathBuf>,
 

@@ -10,7 +10,6 @@ use std::io::{self, Write};
 use std::mem;
 use std::process::{self, ExitCode};
 
-use assay_fhir::FhirVersion;
 use assay_record::{Event, Notice, NoticeKind, RunStart};
 use assay_report::{Progress, Tally, exit_code};
 use assay_runner::{Person, Settings};
@@ -20,14 +19,14 @@ use chrono::Local;
 use self::args::FailOn;
 pub use self::args::RunArgs;
 use crate::server::Servers;
-use crate::{UsageError, complain, store};
+use crate::{CommonArgs, UsageError, complain, store};
 
-pub fn run(args: &RunArgs, version: Option<FhirVersion>) -> Result<ExitCode, UsageError> {
+pub fn run(args: &RunArgs, common: &CommonArgs) -> Result<ExitCode, UsageError> {
     let preset = args.server.preset()?;
     let mut servers = Servers::new(&args.server, &preset);
     let first = servers.first(args.destination(1))?;
-    let (entries, mut notices) = plans::prepare(args, &preset, &mut servers.secrets)?;
-    let settings = settings::settle(args, &preset, version, first, &entries, &mut servers)?;
+    let (entries, mut notices) = plans::prepare(args, &preset, common.store.store()?, &mut servers.secrets)?;
+    let settings = settings::settle(args, &preset, common, first, &entries, &mut servers)?;
     reports::check_paths(&args.output, &entries)?;
     let warnings = servers.warnings.into_iter().chain(unfinished_work(&settings));
     notices.extend(warnings.map(|warning| (NoticeKind::Warning, warning)));

@@ -2,18 +2,17 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use assay_packages::Store;
 use assay_record::NoticeKind;
 use assay_runner::Entry;
-use assay_script::{
-    Finder, Library, Manifest, Plan, Preset, Problem, Selection, SuiteOptions, Values, did_you_mean,
-};
+use assay_script::{Finder, Plan, Preset, Problem, Selection, SuiteOptions, Values, did_you_mean};
 
 use super::RunArgs;
 use crate::secrets::Secrets;
-use crate::{UsageError, shipped};
+use crate::{UsageError, packages, shipped};
 
 const VARIABLE_PREFIX: &str = "ASSAY_VAR_";
 
@@ -22,12 +21,16 @@ pub type Notices = Vec<(NoticeKind, String)>;
 pub fn prepare(
     args: &RunArgs,
     preset: &Preset,
+    store: Store,
     secrets: &mut Secrets,
 ) -> Result<(Vec<Entry>, Notices), UsageError> {
-    let mut finder = Finder::new(suite_options(args, preset)?);
+    let options = suite_options(args, preset, store)?;
+    let mut notices: Notices =
+        packages::faults(&options.packages).map(|fault| (NoticeKind::Warning, fault)).collect();
+    let mut finder = Finder::new(options);
     let values = values(args, preset, secrets)?;
     let mut selection = Selection::new(&args.suite.scripts, &args.suite.tests, &args.suite.steps);
-    let (mut entries, mut notices) = (Vec::new(), Notices::new());
+    let mut entries = Vec::new();
     let mut files = HashSet::new();
     for target in &args.targets {
         let discovery = finder.discover(target).map_err(without_position_if_unread)?;
@@ -71,13 +74,12 @@ fn undeclared_variables(args: &RunArgs, entries: &[Entry]) -> Vec<String> {
         .collect()
 }
 
-fn suite_options(args: &RunArgs, preset: &Preset) -> Result<SuiteOptions, UsageError> {
+fn suite_options(args: &RunArgs, preset: &Preset, store: Store) -> Result<SuiteOptions, UsageError> {
     let shipped = shipped::manifests()?;
     let real = |path: &PathBuf| {
         path.canonicalize()
             .map_err(|cause| UsageError(format!("cannot allow reading {}: {cause}", path.display())))
     };
-    let open = |package: &PathBuf| Library::open(package).map(Arc::new).map_err(without_position_if_unread);
     Ok(SuiteOptions {
         allow_read: args
             .safety
@@ -86,23 +88,15 @@ fn suite_options(args: &RunArgs, preset: &Preset) -> Result<SuiteOptions, UsageE
             .chain(&preset.allow_read)
             .map(real)
             .collect::<Result<_, _>>()?,
-        packages: args.suite.packages.iter().map(open).collect::<Result<_, _>>()?,
-        manifest: args.suite.manifest.as_deref().map(|name| manifest(name, &shipped)).transpose()?,
+        packages: packages::open_all(&store, &args.suite.packages)?,
+        store: Arc::new(store),
+        manifest: args
+            .suite
+            .manifest
+            .as_deref()
+            .map(|name| shipped::manifest_named(name, &shipped))
+            .transpose()?,
         shipped,
-    })
-}
-
-fn manifest(name: &Path, shipped: &[Arc<Manifest>]) -> Result<Arc<Manifest>, UsageError> {
-    if name.is_file() {
-        return Ok(Arc::new(Manifest::read(name)?));
-    }
-    shipped.iter().find(|manifest| name.as_os_str() == manifest.name.as_str()).cloned().ok_or_else(|| {
-        let names: Vec<&str> = shipped.iter().map(|manifest| manifest.name.as_str()).collect();
-        UsageError(format!(
-            "--suite {} is neither a file nor one of the shipped manifests: {}",
-            name.display(),
-            names.join(", ")
-        ))
     })
 }
 

@@ -2,21 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use assay_fhir::{FhirVersion, Format};
+use assay_fhir::Format;
 use assay_runner::{Cleanup, Entry, Server, Settings};
 use assay_script::{Check, Plan, Preset, TimeZone};
 use assay_transport::HostGuard;
+use assay_validator::Options;
 use chrono::{Local, SubsecRound};
 
 use super::RunArgs;
 use super::args::{SafetyArgs, WireFormat};
 use crate::server::Servers;
-use crate::{UsageError, store};
+use crate::validator::Maker;
+use crate::{CommonArgs, UsageError, store};
 
 pub fn settle(
     args: &RunArgs,
     preset: &Preset,
-    version: Option<FhirVersion>,
+    common: &CommonArgs,
     first: Server,
     entries: &[Entry],
     known: &mut Servers<'_>,
@@ -27,13 +29,22 @@ pub fn settle(
     for &index in used.range(2..) {
         servers.extend(known.destination(index, args.destination(index))?.map(|server| (index, server)));
     }
-    let mut validator = match entries.iter().flatten().any(checks_a_profile) {
+    let checks_profiles = entries.iter().flatten().any(checks_a_profile);
+    let mut validator = match checks_profiles {
         true => known.validator(args.validator.as_deref())?,
         false => None,
     };
+    // Whether an expression will ask about a code cannot be told before it runs.
+    let maker = match Maker::new(&args.terminology, known, common) {
+        Err(UsageError(fault)) if !checks_profiles => {
+            known.warnings.push(format!("The terminology server is not used: {fault}"));
+            Maker::default()
+        }
+        made => made?,
+    };
     let mut hosts = HostGuard::default();
     for server in servers.values_mut().chain(&mut validator) {
-        server.fhir_version = version.or(server.fhir_version);
+        server.fhir_version = common.fhir_version.or(server.fhir_version);
         server.is_disposable &= !args.safety.keep;
         hosts.allow(&server.base).map_err(UsageError)?;
     }
@@ -54,6 +65,7 @@ pub fn settle(
     Ok(Settings {
         servers,
         validator,
+        make_validator: Box::new(move |definitions| maker.make(definitions, Options::default())),
         hosts,
         timeout: known.timeout(),
         wait_for_server: args.wait_for_server,

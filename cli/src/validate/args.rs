@@ -3,6 +3,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
+use crate::validator::ValidatorArgs;
+
 const AFTER_HELP: &str = "Examples:
   assay validate patient.json
   assay validate examples/ --package hl7.fhir.us.core#6.1.0
@@ -21,9 +23,12 @@ pub struct ValidateArgs {
     #[arg(long = "profile", value_name = "URL|FILE|DIR")]
     pub profiles: Vec<PathBuf>,
 
-    /// Profiles and terminology to load, with their dependencies; repeatable
-    #[arg(long = "package", value_name = "ID#VERSION|FILE|DIR")]
-    pub packages: Vec<PathBuf>,
+    #[command(flatten)]
+    pub validator: ValidatorArgs,
+
+    /// A manifest whose packages, FHIR version and silenced findings apply: a file, or a shipped one's name
+    #[arg(long = "suite", value_name = "NAME|FILE")]
+    pub manifest: Option<PathBuf>,
 
     /// Treat addresses at example.org as errors
     #[arg(long)]

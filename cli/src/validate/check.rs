@@ -1,7 +1,10 @@
 //! The findings for one input.
 
+use std::sync::Arc;
+
 use assay_definitions::Unavailable;
 use assay_fhir::{Position, identify};
+use assay_script::Manifest;
 use assay_validator::{Finding, Severity, Validator};
 
 use super::inputs::Input;
@@ -14,6 +17,7 @@ pub const UNREADABLE: &str = "unreadable";
 pub struct Checker {
     pub validator: Validator,
     pub profiles: Profiles,
+    pub manifest: Option<Arc<Manifest>>,
 }
 
 impl Checker {
@@ -45,6 +49,19 @@ impl Checker {
                 self.against(resource_type, |profiles| self.validator.validate_bytes(bytes, profiles))
             }
         }
+    }
+
+    /// Turns what the manifest silences into information, and says for each what silenced it.
+    pub fn silence(&self, findings: &mut [Finding]) -> Vec<String> {
+        let counts =
+            |finding: &&mut Finding| finding.severity != Severity::Information && finding.code != UNREADABLE;
+        let silenced = findings.iter_mut().filter(counts).filter_map(|finding| {
+            let silence = self.manifest.as_ref()?.silence(finding.code, &finding.location)?;
+            finding.severity = Severity::Information;
+            finding.message = format!("silenced ({}): {}", silence.reason, finding.message);
+            Some(silence.to_string())
+        });
+        silenced.collect()
     }
 
     fn against(

@@ -12,20 +12,19 @@ mod summary;
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::{mem, thread};
 
 use assay_definitions::Unavailable;
 use assay_fhir::FhirVersion;
 use assay_report::exit_code;
-use assay_validator::{Options, Validator};
+use assay_validator::Options;
 
 use self::args::OutputFormat;
 pub use self::args::ValidateArgs;
 use self::check::Checker;
 use self::inputs::Input;
 use self::summary::Summary;
-use crate::{CommonArgs, UsageError, complain, packages, warn};
+use crate::{CommonArgs, UsageError, complain, shipped, warn};
 
 /// What is to be printed for one input, and what it counts for.
 type Report = Result<(String, Summary), Unavailable>;
@@ -47,32 +46,41 @@ pub fn run(args: &ValidateArgs, common: &CommonArgs) -> Result<ExitCode, UsageEr
 fn checker(args: &ValidateArgs, common: &CommonArgs) -> Result<Checker, UsageError> {
     let store = common.store.store()?;
     let named = profiles::Named::open(&args.profiles, &store)?;
-    let given: Vec<_> = named.packages().chain(packages::open_all(&store, &args.packages)?).collect();
-    packages::faults(&given).for_each(warn);
-    let set = store.gather(given, &[]);
-    set.describe_missing().into_iter().for_each(warn);
-    let version = common.fhir_version.or(set.fhir_version()).unwrap_or(FhirVersion::R4);
+    let manifest = args
+        .manifest
+        .as_deref()
+        .map(|name| shipped::manifest_named(name, &shipped::manifests()?))
+        .transpose()?;
+    let mut given: Vec<_> = named.packages().collect();
+    given.extend(
+        manifest.as_ref().map(|it| it.open_packages(&store, |_, _| Ok(()))).transpose()?.unwrap_or_default(),
+    );
+    let wanted = manifest.as_ref().map_or(&[][..], |manifest| &manifest.package_references);
+    let packages = args.validator.gather(&store, given, wanted)?;
+    let stated = common.fhir_version.or(manifest.as_ref().and_then(|manifest| manifest.fhir_version));
+    let version = stated.or(packages.fhir_version()).unwrap_or(FhirVersion::R4);
     let options = Options { allow_example_urls: !args.no_example_urls };
-    let validator = Validator::new(Arc::new(set.definitions(version)), options);
+    let validator = args.validator.maker(common)?.make(packages.definitions(version), options);
     let profiles = named.resolve(version)?;
     profiles
         .for_all
         .iter()
         .try_for_each(|profile| validator.check_profile(profile))
         .map_err(unusable_profile)?;
-    Ok(Checker { validator, profiles })
+    Ok(Checker { validator, profiles, manifest })
 }
 
 fn report(args: &ValidateArgs, checker: &Checker, input: &Input) -> Report {
     if input.is_other_data() {
         return Ok((String::new(), Summary::left_out()));
     }
-    let findings = checker.findings(input)?;
+    let mut findings = checker.findings(input)?;
+    let silenced = checker.silence(&mut findings);
     let text = match args.format {
         OutputFormat::Console => console::render(input, &findings, args.verbose),
         OutputFormat::Json => outcome::render(input, &findings),
     };
-    Ok((text, Summary::of(input, &findings)))
+    Ok((text, Summary::of(input, &findings, silenced)))
 }
 
 fn print(args: &ValidateArgs, reports: &mut dyn Iterator<Item = Report>) -> Result<u8, UsageError> {

@@ -4,8 +4,7 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver};
 use std::{io, thread};
 
-/// Validation recurses as deep as a document and its profiles nest. Only what is used is ever mapped.
-const STACK_BYTES: usize = 256 << 20;
+use assay_validator::STACK_BYTES;
 
 /// How far each worker may run ahead of the slowest input. This bounds the memory.
 const LEAD: usize = 64;

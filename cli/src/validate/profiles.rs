@@ -95,10 +95,10 @@ fn is_canonical(text: &str) -> bool {
     is_type || text.find(':').is_some_and(|colon| colon > 1)
 }
 
-/// With its version, so that a package's edition of the same profile does not take its place.
+/// With its version, even an empty one, so that a package's edition of the same profile does not take its place.
 fn canonical(definition: &Resource) -> Option<String> {
     let name = definition.url.clone().or_else(|| definition.key())?;
-    Some(definition.version.iter().fold(name, |name, version| format!("{name}|{version}")))
+    Some(format!("{name}|{}", definition.version.as_deref().unwrap_or_default()))
 }
 
 fn unusable(name: &Path, cause: impl AsRef<str>) -> UsageError {

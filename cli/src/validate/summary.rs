@@ -26,6 +26,8 @@ pub struct Summary {
     errors: usize,
     warnings: usize,
     not_checked: BTreeMap<&'static str, Group>,
+    /// How many findings each of the manifest's entries silenced.
+    silenced: BTreeMap<String, usize>,
 }
 
 #[derive(Default)]
@@ -45,8 +47,9 @@ impl Summary {
         Summary { left_out: 1, ..Summary::default() }
     }
 
-    pub fn of(input: &Input, findings: &[Finding]) -> Summary {
+    pub fn of(input: &Input, findings: &[Finding], silenced: Vec<String>) -> Summary {
         let mut summary = Summary::default();
+        silenced.into_iter().for_each(|silence| *summary.silenced.entry(silence).or_default() += 1);
         for finding in findings {
             match finding.severity {
                 _ if finding.code == UNREADABLE => summary.unreadable = 1,
@@ -72,6 +75,10 @@ impl Summary {
         self.left_out += other.left_out;
         self.errors += other.errors;
         self.warnings += other.warnings;
+        other
+            .silenced
+            .into_iter()
+            .for_each(|(silence, count)| *self.silenced.entry(silence).or_default() += count);
         for (code, Group { count, examples }) in other.not_checked {
             let group = self.not_checked.entry(code).or_default();
             group.count += count;
@@ -103,6 +110,13 @@ impl Summary {
     pub fn render(&self, verbose: bool) -> String {
         let groups = self.not_checked.iter().filter(|_| !verbose);
         let mut page: String = groups.map(|(code, group)| group.render(code)).collect();
+        for (silence, &count) in &self.silenced {
+            page += &format!(
+                "{} {}\n",
+                paint(CAUTION, &format!("{} silenced:", counted(count, "finding"))),
+                paint(PLAIN, silence)
+            );
+        }
         let not_checked = self.not_checked.values().map(|group| group.count).sum();
         let listed = |parts: [(usize, _, String); 3]| {
             let present = parts.into_iter().filter(|(count, ..)| *count > 0);

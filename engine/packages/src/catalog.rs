@@ -1,5 +1,6 @@
 //! A package as a source of definitions.
 
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use assay_definitions::{Catalog, Handle, Listing};
@@ -25,18 +26,21 @@ impl PackageCatalog {
 
 impl Catalog for PackageCatalog {
     fn list(&self, name: &str) -> Vec<Listing> {
-        let mut listings: Vec<Listing> = Vec::new();
-        for (key, resource) in self.package.index.named(name) {
-            // A copy among the examples, or in another format, must not take the place of the first.
-            if !listings
-                .iter()
-                .any(|it| it.resource_type == resource.resource_type && it.version == resource.version)
-            {
-                let (resource_type, version) = (resource.resource_type.clone(), resource.version.clone());
-                listings.push(Listing { resource_type, version, key });
-            }
-        }
-        listings
+        // A copy among the examples, or in another format, must not take the place of the first.
+        let mut seen = HashSet::new();
+        let firsts = self
+            .package
+            .index
+            .named(name)
+            .filter(|(_, it)| seen.insert((&it.resource_type, &it.url, &it.version)));
+        firsts
+            .map(|(key, it)| Listing {
+                resource_type: it.resource_type.clone(),
+                // `url|` then asks for the edition that has no version.
+                version: Some(it.version.clone().unwrap_or_default()),
+                key,
+            })
+            .collect()
     }
 
     fn read(&self, key: usize) -> Result<Handle, String> {

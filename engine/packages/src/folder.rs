@@ -27,7 +27,9 @@ pub fn is_data_file(path: &Path) -> bool {
 pub(crate) fn open_file(file: &Path) -> Result<Package, String> {
     let folder = Folder(file.parent().unwrap_or(file).to_owned());
     let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let package = Package::of_files(folder.0.clone(), vec![name], folder);
+    let mut package = Package::of_files(folder.0.clone(), vec![name.clone()], folder);
+    // One file does not stand for the package after which its folder is named.
+    package.index.manifest.id = Some(name);
     match package.index.faults.first() {
         Some(fault) => Err(fault.clone()),
         None if package.resources().is_empty() => Err("it is neither a .tgz nor a FHIR resource".into()),

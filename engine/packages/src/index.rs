@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use assay_definitions::supplements_name;
 use assay_document::SyntaxError;
 use assay_fhir::{Document, FhirVersion, Format, Identity, Node, identify};
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,8 @@ pub struct Resource {
     pub id: Option<String>,
     pub url: Option<String>,
     pub version: Option<String>,
+    /// The code system that it adds to.
+    supplements: Option<String>,
     /// Of its file, from the package's top and with `/` between parts.
     pub path: String,
     /// Its place among the entries, if its file is a Bundle of definitions.
@@ -48,9 +51,9 @@ impl Index {
             .resources
             .sort_by_cached_key(|resource| (resource.entry.is_some(), resource.path.matches('/').count()));
         for (place, resource) in index.resources.iter().enumerate() {
-            index
-                .names
-                .extend(resource.key().into_iter().chain(resource.url.clone()).map(|name| (name, place)));
+            let supplements = resource.supplements.as_deref().map(supplements_name);
+            let names = [resource.key(), resource.url.clone(), supplements].into_iter().flatten();
+            index.names.extend(names.map(|name| (name, place)));
         }
         index.names.sort();
         index
@@ -83,6 +86,7 @@ impl Index {
                     id,
                     url,
                     version: None,
+                    supplements: None,
                     path: path.into(),
                     entry: None,
                 });
@@ -109,6 +113,7 @@ impl Resource {
             id: text("id"),
             url: text("url"),
             version: text("version"),
+            supplements: text("supplements"),
             path: path.to_owned(),
             entry,
         })

@@ -37,8 +37,12 @@ impl Store {
     pub fn open(&self, name: &Path) -> Opened {
         match name.to_str().and_then(Reference::parse).filter(|_| !name.exists()) {
             Some(reference) => self.get(&reference),
-            None => named(name.display(), self.open_path(name)),
+            None => self.open_path(name),
         }
+    }
+
+    pub fn open_path(&self, path: &Path) -> Opened {
+        named(path.display(), self.open_local(path))
     }
 
     /// From the shared cache, or else from the registry. Each is tried once.
@@ -54,7 +58,7 @@ impl Store {
         self.open_installed(&self.shared_cache.as_ref()?.find(reference)?).ok().map(Arc::new)
     }
 
-    fn open_path(&self, path: &Path) -> Result<Package, String> {
+    fn open_local(&self, path: &Path) -> Result<Package, String> {
         let real = path.canonicalize().map_err(|cause| cause.to_string())?;
         if real.is_dir() {
             folder::open(&real, self.index_folder.as_deref())

@@ -12,6 +12,7 @@ mod payload;
 mod run;
 mod schedule;
 mod settings;
+mod validators;
 mod value;
 mod world;
 

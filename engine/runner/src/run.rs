@@ -16,11 +16,12 @@ use crate::capability::Statement;
 use crate::evaluate::{self, preflight};
 use crate::journal::Journal;
 use crate::outcome::Outcome;
+use crate::validators::Validators;
 use crate::world::{Caller, Guarded, Network, Person, World};
 use crate::{Server, Settings, schedule};
 
-/// FHIRPath and the parsers recurse, up to their limits on nesting.
-const WORKER_STACK_BYTES: usize = 16 * 1024 * 1024;
+/// FHIRPath, the parsers and the validator recurse, up to their limits on nesting.
+const WORKER_STACK_BYTES: usize = assay_validator::STACK_BYTES;
 
 /// A script that is ready to run, or the file that could not be loaded in its place.
 pub type Entry = Result<Plan, Box<Found>>;
@@ -40,6 +41,7 @@ pub(crate) struct Run<'a, 'r> {
     pub loaded: Mutex<FxHashMap<String, FxHashSet<String>>>,
     /// The answer to each Bundle that was preloaded, by server and reference.
     pub preloaded: Mutex<FxHashMap<(String, String), (Bytes, ExchangeId)>>,
+    pub validators: Validators,
 }
 
 /// Runs the entries and emits every event after `RunStarted`, which is the caller's.
@@ -54,7 +56,7 @@ pub fn run(
     let network = Network::new(settings.timeout, recorder, interrupt, person);
     let journal = Journal::new(settings, recorder, &network);
     let world = Guarded { hosts: &settings.hosts, inner: &journal };
-    let (statements, loaded, preloaded) = Default::default();
+    let (statements, loaded, preloaded, validators) = Default::default();
     let run = Run {
         settings,
         recorder,
@@ -64,6 +66,7 @@ pub fn run(
         statements,
         loaded,
         preloaded,
+        validators,
     };
     preflight::list_missing_inputs(&run, entries);
     // Asked first, so that scripts that cannot run are reported in the server's version like the rest.

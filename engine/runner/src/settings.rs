@@ -4,16 +4,20 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use assay_definitions::Definitions;
 use assay_fhir::{FhirVersion, Format};
 use assay_script::{Autocreate, TimeZone, XmlSupport};
 use assay_transport::{Headers, HostGuard, Origin};
+use assay_validator::Validator;
 use chrono::{DateTime, FixedOffset};
 
 pub struct Settings {
     /// By destination index.
     pub servers: BTreeMap<u32, Server>,
-    /// A server whose `$validate` answers `validateProfileId`.
+    /// A server whose `$validate` answers `validateProfileId`, in place of the built-in validator.
     pub validator: Option<Server>,
+    /// Makes the built-in one, connected to any terminology server that the user has named.
+    pub make_validator: Box<dyn Fn(Definitions) -> Validator + Sync>,
     pub hosts: HostGuard,
     pub timeout: Duration,
     pub wait_for_server: Option<Duration>,

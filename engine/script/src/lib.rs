@@ -1,5 +1,5 @@
 //! From files to plans: TestScripts of every version, the suites that hold them, and presets.
-//! Nothing here touches the network.
+//! Nothing here touches the network, but for the package store that the caller provides.
 
 mod assert;
 mod body;
@@ -19,8 +19,8 @@ mod template;
 pub use assert::{Assert, Check, ManualVerdict, Operator, Selector};
 pub use body::{Body, BodyKind};
 pub use config::{
-    Adaptations, Auth, Autocreate, Manifest, Preload, Preset, ServerConfig, Setting, TimeZone, Values,
-    XmlSupport, parse_duration,
+    Adaptations, Auth, Autocreate, Manifest, Preload, Preset, ServerConfig, Setting, Silence, TimeZone,
+    Values, XmlSupport, parse_duration,
 };
 pub use escape::Syntax;
 pub use model::{
@@ -33,5 +33,5 @@ pub use placeholder::{Placeholder, TimeUnit};
 pub use prepare::{Plan, Planned, Selection, Stage, Step};
 pub use query::{Compiled, Query, QueryLanguage};
 pub use source::{Place, Problem, Source, did_you_mean, display_path};
-pub use suite::{Discovery, Finder, Found, Library, Resolved, ResourceKey, Suite, SuiteOptions};
+pub use suite::{Discovery, Finder, Found, Resolved, ResourceKey, Suite, SuiteOptions};
 pub use template::{Hole, Template};

@@ -8,17 +8,24 @@ mod element;
 mod finding;
 mod host;
 mod profile;
+mod questions;
 mod rules;
 mod walk;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use assay_definitions::{Definitions, Unavailable};
 use assay_fhir::{Document, Format, Node};
+pub use assay_terminology::Server as TerminologyServer;
+use assay_terminology::Terminology;
 
 pub use self::finding::{Finding, Severity};
 use self::profile::Profiles;
-use self::walk::Walk;
+pub use self::questions::Conformance;
+
+/// Enough for a thread that validates the most deeply nested content. Only what is used takes memory.
+pub const STACK_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -36,12 +43,24 @@ impl Default for Options {
 pub struct Validator {
     definitions: Arc<Definitions>,
     profiles: Profiles,
+    terminology: Terminology,
     options: Options,
 }
 
 impl Validator {
     pub fn new(definitions: Arc<Definitions>, options: Options) -> Validator {
-        Validator { profiles: Profiles::new(Arc::clone(&definitions)), definitions, options }
+        let terminology = Terminology::new(Arc::clone(&definitions));
+        Validator { profiles: Profiles::new(Arc::clone(&definitions)), terminology, definitions, options }
+    }
+
+    /// Asks this server about codes that are not at hand. `cache` is a folder for this one server's answers.
+    pub fn with_terminology_server(
+        mut self,
+        server: Arc<dyn TerminologyServer>,
+        cache: Option<PathBuf>,
+    ) -> Validator {
+        self.terminology.set_server(server, cache);
+        self
     }
 
     pub fn definitions(&self) -> &Definitions {
@@ -70,10 +89,11 @@ impl Validator {
     pub fn validate(&self, element: Node<'_>, profiles: &[&str]) -> Result<Vec<Finding>, Unavailable> {
         let profiles =
             profiles.iter().map(|canonical| self.profiles.named(canonical)).collect::<Result<Vec<_>, _>>()?;
-        let walk = Walk::new(self);
-        rules::format::check(&walk, element);
-        element::check_against_base(&walk, element);
-        profiles.iter().for_each(|profile| walk.apply(element, profile.root()));
+        let (walk, ()) = self.walk_with_answers(|walk| {
+            rules::format::check(walk, element);
+            element::check_against_base(walk, element);
+            profiles.iter().for_each(|profile| walk.apply(element, profile.root()));
+        });
         Ok(walk.into_findings())
     }
 }

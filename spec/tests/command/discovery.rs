@@ -133,10 +133,11 @@ fn a_cached_package_goes_by_its_id_and_version() {
     folder.json("home/.fhir/packages/guide#1.0.0/package/package.json", &json!({"name": "guide"}));
     folder.json("home/.fhir/packages/guide#1.0.0/package/a.json", &reading("Patient/a"));
     let run = |name| {
-        folder.finish(folder.command(&[name, "--url", &server.url()]).env("HOME", folder.path().join("home")))
+        let mut command = folder.command(&[name, "--url", &server.url()]);
+        folder.finish(command.env("HOME", folder.path().join("home")).env_remove("ASSAY_PACKAGE_CACHE"))
     };
     run("guide#1.0.0").exits(0);
-    run("guide#2.0.0").exits(2).shows("guide#2.0.0").shows("cache");
+    run("guide#2.0.0").exits(2).shows("guide#2.0.0").shows(".fhir/packages");
 }
 
 #[test]

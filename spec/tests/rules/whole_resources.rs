@@ -159,7 +159,7 @@ fn rule_66_navigation_links_are_all_there_or_all_absent() {
 fn rule_67_a_validators_issues_decide() {
     let validator = validator();
     let bench = Bench::new();
-    bench.asserts("{validateProfileId: 'http://example.org/information'} => error: --validator");
+    bench.asserts("{validateProfileId: 'http://example.org/information'} => error: --package");
     let bench = bench.flags(&["--validator", &validator.url()]);
     bench.asserts(&format!(
         "{{validateProfileId: 'http://example.org/information'}} => pass: {}

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::{env, fs};
 
 use assay_definitions::{Catalog, Definitions, Handle, Loaded};
-use assay_fhir::{Document, FhirVersion, Format, Package};
-use assay_spec::{list, needs};
+use assay_fhir::{Document, FhirVersion, Format};
+use assay_spec::{list, needs, package_files};
 use assay_validator::{Finding, Options, Severity, Validator};
 use serde_json::Value;
 
@@ -21,9 +21,7 @@ fn extensions(version: FhirVersion) -> Arc<dyn Catalog> {
     let package =
         needs::shared(&format!("packages/hl7.fhir.uv.extensions.{release}-5.3.0.tgz")).expect("it is shared");
     let mut loaded = Loaded::default();
-    Package::open(package)
-        .unwrap()
-        .files()
+    package_files(package)
         .iter()
         .filter_map(|file| parse(&file.text, version))
         .for_each(|it| loaded.add(&it));

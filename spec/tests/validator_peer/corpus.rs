@@ -4,9 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use assay_fhir::Package;
 use assay_spec::outcome::{Issue, errors_by_line};
-use assay_spec::{assay, needs};
+use assay_spec::{assay, needs, package_files};
 use tempfile::TempDir;
 
 const MAX_EXAMPLE_BYTES: usize = 1_000_000;
@@ -50,9 +49,7 @@ impl Corpus {
             options,
             peer: needs::shared("peers/peer")?,
         };
-        for file in
-            Package::open(archive).unwrap().files().iter().filter(|file| file.text.len() < MAX_EXAMPLE_BYTES)
-        {
+        for file in package_files(archive).iter().filter(|file| file.text.len() < MAX_EXAMPLE_BYTES) {
             let is_resource = |name: &&str| {
                 name.ends_with(".json")
                     && !name.contains('/')

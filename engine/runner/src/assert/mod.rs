@@ -1,8 +1,9 @@
 //! Evaluating an assert: each of its checks, on the exchange or fixture that it reads.
 
 mod compare;
+mod endpoint;
 mod explain;
-mod profile;
+pub(crate) mod profile;
 mod selector;
 mod whole;
 

@@ -1,88 +1,30 @@
-//! `validateProfileId`, through the `$validate` endpoint that the user names.
+//! `validateProfileId`.
 
-use assay_fhir::{Format, Node};
-use assay_record::Purpose;
+use assay_definitions::{Definitions, Unavailable};
+use assay_record::NoticeKind;
 use assay_script::did_you_mean;
+use assay_validator::Severity;
 
-use crate::Server;
 use crate::evaluate::Evaluation;
-use crate::http::answer::{is_error, issue_text};
-use crate::http::{self, url};
 use crate::outcome::Outcome;
 use crate::payload::Payload;
-use crate::world::{Caller, Exchange};
 
-/// How validators say that they lack a definition. No issue code is common to them.
-const LACKS_DEFINITION: [&str; 8] = [
-    "could not be found",
-    "not been checked",
-    "failed to retrieve",
-    "unable to resolve",
-    "could not be resolved",
-    "unable to locate",
-    "not found",
-    "unknown",
-];
-
-/// How they say that they could not check a code.
-const UNCHECKED_CODE: [&str; 7] = [
-    "terminology",
-    "cannot be validated",
-    "can't be validated",
-    "could not be validated",
-    "unable to validate",
-    "unable to expand",
-    "codesystem is unknown",
-];
+/// A validator's findings, one a line.
+#[derive(Default)]
+pub(super) struct Verdict {
+    pub errors: Vec<String>,
+    /// Warnings, and what was not checked.
+    pub doubts: Vec<String>,
+    pub silenced: Vec<String>,
+}
 
 impl Evaluation<'_, '_> {
     pub(super) fn profile(&self, profile_id: &str, body: &Payload) -> Result<Outcome, Outcome> {
         let profile = self.profile_url(profile_id)?;
-        let Some(validator) = &self.run.settings.validator else {
-            return Err(Outcome::error(format!(
-                "not checked against {profile}: no validator is named; pass --validator URL"
-            ))
-            .cause("no validator")
-            .hint(
-                "--validator takes the base address of a FHIR server that has `$validate` and the profiles",
-            ));
-        };
-        let exchange = self.ask_validator(validator, profile, body)?;
-        let issues = match exchange.received.resource_of("OperationOutcome") {
-            Some(outcome) if matches!(exchange.response.status, 200 | 400 | 412 | 422) => {
-                outcome.children_named("issue").collect::<Vec<_>>()
-            }
-            _ => Vec::new(),
-        };
-        let is_malfunction = |issue: &Node<'_>| {
-            is_error(*issue)
-                && matches!(
-                    issue.child_value("code"),
-                    Some("exception" | "timeout" | "transient" | "not-supported")
-                )
-        };
-        let is_refused = !exchange.response.is_success() && !issues.iter().any(|issue| is_error(*issue));
-        if issues.is_empty() || is_refused || issues.iter().all(is_malfunction) {
-            return Err(Outcome::error(format!("the validator gave no verdict: {}", exchange.describe()))
-                .about(exchange.id));
+        match &self.run.settings.validator {
+            Some(endpoint) => self.endpoints_verdict(endpoint, profile, body),
+            None => self.own_verdict(profile, body),
         }
-        let unversioned = profile.split('|').next().unwrap_or(profile);
-        let names_profile = |issue: Node<'_>| {
-            issue_text(issue)
-                .split([' ', '\'', '"', '=', '|', '(', ')', ','])
-                .any(|word| word.trim_end_matches('.') == unversioned)
-        };
-        if let Some(issue) = issues.iter().find(|issue| lacks_profile(**issue) && names_profile(**issue)) {
-            let message = format!(
-                "the validator at {} does not have the profile {profile}: {}",
-                validator.base,
-                issue_text(*issue)
-            );
-            return Err(Outcome::error(message)
-                .cause(format!("the validator lacks {profile}"))
-                .about(exchange.id));
-        }
-        Ok(verdict(&issues, &format!("{profile}, by the validator at {}", validator.base)))
     }
 
     fn profile_url<'p>(&'p self, profile_id: &'p str) -> Result<&'p str, Outcome> {
@@ -99,79 +41,53 @@ impl Evaluation<'_, '_> {
         }
     }
 
-    fn ask_validator(&self, validator: &Server, profile: &str, body: &Payload) -> Result<Exchange, Outcome> {
-        let resource = body.resource()?;
-        let resource_type = resource.resource_type().unwrap_or_default();
-        let operation = if validator.base.ends_with("validate") {
-            validator.base.clone()
-        } else {
-            format!("{resource_type}/$validate")
-        };
-        let (format, content) = match resource_type {
-            // Sent bare, it would be taken for the operation's own parameters.
-            "Parameters" => {
-                let inner = resource.write(Format::Json);
-                (Format::Json, format!(r#"{{"resourceType":"Parameters","parameter":[{{"name":"resource","resource":{inner}}}]}}"#).into())
+    fn own_verdict(&self, profile: &str, body: &Payload) -> Result<Outcome, Outcome> {
+        let validator = self.validator(body.version());
+        let findings = validator
+            .validate(body.resource()?, &[profile])
+            .map_err(|cause| unavailable(profile, &cause, validator.definitions()))?;
+        let mut verdict = Verdict::default();
+        for finding in findings {
+            let (mut label, mut lines) = match finding.severity {
+                Severity::Error => ("error", &mut verdict.errors),
+                Severity::Warning => ("warning", &mut verdict.doubts),
+                Severity::NotChecked => ("not checked", &mut verdict.doubts),
+                Severity::Information => continue,
+            };
+            let manifest = self.plan.suite.manifest.as_ref();
+            if let Some(silence) =
+                manifest.and_then(|manifest| manifest.silence(finding.code, &finding.location))
+            {
+                self.notice(NoticeKind::Adaptation, silence.to_string());
+                (label, lines) = ("silenced", &mut verdict.silenced);
             }
-            _ => (body.format().unwrap_or(Format::Json), body.bytes.clone()),
-        };
-        let caller =
-            Caller { server: validator, ..self.caller(self.first_destination(), Purpose::Validation)? };
-        let request = caller.request(
-            "POST",
-            &format!("{operation}?profile={}", url::encode_value(profile)),
-            Format::Json,
-        );
-        self.run.world.exchange(caller, request.with_body(http::media_type(format), content)).map_err(
-            |mut outcome| {
-                outcome.hint = None;
-                outcome.within("the validator")
-            },
-        )
+            lines.push(format!("{label} at {}: {} [{}]", finding.location, finding.message, finding.code));
+        }
+        Ok(verdict.outcome(&format!("{profile}, by the built-in validator")))
     }
 }
 
-/// An issue about a profile that the validator lacks, as opposed to one that merely cites the profile.
-fn lacks_profile(issue: Node<'_>) -> bool {
-    let text = issue_text(issue).to_ascii_lowercase();
-    let cites_only =
-        ["(from ", "defined in ", "slice", "minimum required"].iter().any(|phrase| text.contains(phrase));
-    let is_about_profile = text.replace("/structuredefinition/", "/").contains("profile")
-        || text.contains("structuredefinition ");
-    is_about_profile
-        && !cites_only
-        && (issue.child_value("code") == Some("not-found")
-            || LACKS_DEFINITION.iter().any(|phrase| text.contains(phrase)))
+impl Verdict {
+    pub fn outcome(self, against: &str) -> Outcome {
+        let lines = self.errors.iter().chain(&self.doubts).chain(&self.silenced);
+        let lines: String = lines.flat_map(|line| ["\n", line]).collect();
+        match (self.errors.is_empty(), self.doubts.is_empty()) {
+            (false, _) => Outcome::fail(format!("not valid against {against}{lines}")),
+            (true, false) => Outcome::warning(format!("valid, with warnings, against {against}{lines}")),
+            (true, true) => Outcome::pass(format!("valid against {against}{lines}")),
+        }
+    }
 }
 
-fn verdict(issues: &[Node<'_>], against: &str) -> Outcome {
-    let is_unchecked = |issue: Node<'_>| {
-        let text = issue_text(issue).to_ascii_lowercase();
-        lacks_profile(issue)
-            || (!is_error(issue) && UNCHECKED_CODE.iter().any(|phrase| text.contains(phrase)))
-    };
-    let line = |issue: Node<'_>| {
-        let label = if is_unchecked(issue) {
-            "not checked"
-        } else {
-            issue.child_value("severity").unwrap_or_default()
-        };
-        let place = issue
-            .child_value("expression")
-            .or_else(|| issue.child_value("location"))
-            .map(|place| format!(" at {place}"));
-        format!("\n{label}{}: {}", place.unwrap_or_default(), issue_text(issue))
-    };
-    let (errors, others): (Vec<Node<'_>>, Vec<Node<'_>>) =
-        issues.iter().partition(|issue| is_error(**issue) && !is_unchecked(**issue));
-    let doubts: Vec<Node<'_>> = others
-        .into_iter()
-        .filter(|issue| is_unchecked(*issue) || issue.child_value("severity") == Some("warning"))
-        .collect();
-    let lines: String = errors.iter().chain(&doubts).map(|issue| line(*issue)).collect();
-    match (errors.is_empty(), doubts.is_empty()) {
-        (false, _) => Outcome::fail(format!("not valid against {against}{lines}")),
-        (true, false) => Outcome::warning(format!("valid, with warnings, against {against}{lines}")),
-        (true, true) => Outcome::pass(format!("valid against {against}")),
+pub(crate) fn unavailable(profile: &str, cause: &Unavailable, definitions: &Definitions) -> Outcome {
+    let outcome = Outcome::error(format!("the built-in validator cannot check the profile: {cause}"))
+        .cause(format!("the profile {profile} cannot be had"));
+    match (cause, definitions.missing_packages()) {
+        (Unavailable::Broken { .. }, _) => outcome,
+        (_, []) => outcome.hint("load the package that defines it, with --package ID#VERSION, FILE or DIR"),
+        (_, missing) => outcome.hint(format!(
+            "load the package that defines it, with --package ID#VERSION, FILE or DIR; these are missing: {}",
+            missing.join(", ")
+        )),
     }
 }

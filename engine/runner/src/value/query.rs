@@ -4,12 +4,13 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use assay_fhir::Format;
+use assay_fhir::{FhirVersion, Format, Node};
 use assay_fhirpath::{Expression, Host, Item};
 use assay_script::{Compiled, Query};
 use chrono::{DateTime, FixedOffset};
 
 use super::{Scope, Value, show};
+use crate::assert::profile::unavailable;
 use crate::evaluate::Evaluation;
 use crate::outcome::Outcome;
 use crate::payload::Payload;
@@ -66,9 +67,10 @@ impl Evaluation<'_, '_> {
         let externals: Vec<_> =
             query.external_names().filter_map(|name| Some((name, self.external(name, scope)?))).collect();
         let host = ScriptHost {
+            evaluation: self,
+            version: payload.version(),
             externals: &externals,
             fault: Cell::new(None),
-            now: self.run.settings.time_zone.show(self.run.settings.clock),
         };
         let items = expression.evaluate(&focus, payload.version(), &host).map_err(|cause| {
             let context = format!("the FHIRPath `{}` cannot be evaluated", expression.source());
@@ -95,14 +97,22 @@ enum External {
     Text(String),
 }
 
-struct ScriptHost<'a> {
+struct ScriptHost<'a, 'e, 'r> {
+    evaluation: &'a Evaluation<'e, 'r>,
+    version: FhirVersion,
     externals: &'a [(&'a str, Result<External, Outcome>)],
-    /// Why a `%name` could not be read, which may be the server's fault.
+    /// Why the evaluation ended, if not by its own fault. A `%name` that cannot be read may be the server's.
     fault: Cell<Option<Outcome>>,
-    now: DateTime<FixedOffset>,
 }
 
-impl<'a> Host<'a> for ScriptHost<'a> {
+impl ScriptHost<'_, '_, '_> {
+    fn give_up(&self, outcome: Outcome) -> String {
+        self.fault.set(Some(outcome.clone()));
+        outcome.into_details().message
+    }
+}
+
+impl<'a> Host<'a> for ScriptHost<'a, '_, '_> {
     fn variable(&self, name: &str) -> Result<Option<Vec<Item<'a>>>, String> {
         let Some((_, external)) = self.externals.iter().find(|(known, _)| *known == name) else {
             return Ok(None);
@@ -112,14 +122,29 @@ impl<'a> Host<'a> for ScriptHost<'a> {
             Ok(External::Text(text)) => Ok(Item::string(text.as_str())),
             Err(outcome) => Err(outcome.clone()),
         };
-        item.map(|item| Some(vec![item])).map_err(|outcome| {
-            self.fault.set(Some(outcome.clone()));
-            outcome.into_details().message
-        })
+        item.map(|item| Some(vec![item])).map_err(|outcome| self.give_up(outcome))
     }
 
     fn now(&self) -> DateTime<FixedOffset> {
-        self.now
+        let settings = self.evaluation.run.settings;
+        settings.time_zone.show(settings.clock)
+    }
+
+    fn conforms_to(&self, node: Node<'a>, profile: &str) -> Result<bool, String> {
+        let validator = self.evaluation.validator(self.version);
+        let conformance = validator
+            .conforms_to(node, profile)
+            .map_err(|cause| self.give_up(unavailable(profile, &cause, validator.definitions())))?;
+        conformance.doubt.into_iter().for_each(|doubt| self.evaluation.doubt(doubt));
+        Ok(conformance.holds)
+    }
+
+    fn member_of(&self, item: &Item<'a>, value_set: &str) -> Result<Option<bool>, String> {
+        self.evaluation.validator(self.version).is_member(item, value_set).map(Some)
+    }
+
+    fn subsumes(&self, ancestor: &Item<'a>, descendant: &Item<'a>) -> Result<Option<bool>, String> {
+        self.evaluation.validator(self.version).subsumes(ancestor, descendant)
     }
 
     /// Published scripts use `as` on several items, as R4's own invariants do.

@@ -6,11 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use assay_fhir::FhirVersion;
+use assay_packages::{Package, Reference, Store};
 
 use super::entry::{self, Entry};
-use crate::{Found, Pattern, Place, Problem, Query, QueryLanguage, Script, Source};
+use crate::{Found, Pattern, Place, Problem, Query, QueryLanguage, Script, Silence, Source};
 
-const KEYS: &[&str] = &["title", "fhirVersion", "packages", "recognise", "scripts", "variables", "adapt"];
+const KEYS: &[&str] =
+    &["title", "fhirVersion", "packages", "recognise", "scripts", "variables", "adapt", "silence"];
 const ADAPTATION_KEYS: &[&str] = &[
     "scripts",
     "rewriteUrls",
@@ -26,7 +28,9 @@ pub struct Manifest {
     /// Its file's name, without the extension.
     pub name: String,
     pub fhir_version: Option<FhirVersion>,
-    pub(crate) packages: Vec<(String, Place)>,
+    /// The packages that it names as `id#version`.
+    pub package_references: Vec<Reference>,
+    package_paths: Vec<(String, Place)>,
     pub(crate) variables: BTreeMap<String, String>,
     url_prefixes: Vec<String>,
     ids: Vec<String>,
@@ -35,6 +39,7 @@ pub struct Manifest {
     order: Vec<Pattern>,
     /// Each with the scripts that it is for; for all, if there are none.
     adaptations: Vec<(Vec<Pattern>, Adaptations)>,
+    silences: Vec<Silence>,
 }
 
 /// The ways in which a manifest changes how a script runs. Each is reported when it takes effect.
@@ -75,10 +80,13 @@ impl Manifest {
         let known = |key| recognise.map_or(Ok(Vec::new()), |entry| entry.list(key, Entry::text));
         let scripts = root.optional("scripts", |entry| entry.with_keys(&["include", "exclude", "order"]))?;
         let patterns = |key| scripts.map_or(Ok(Vec::new()), |entry| entry.list(key, pattern));
+        let reference = |name: &str| Reference::parse(name).filter(|_| name.contains('#'));
+        let packages = root.list("packages", |entry| Ok((entry.text()?, entry.at())))?;
         Ok(Manifest {
             name: source.path.file_stem().unwrap_or_default().to_string_lossy().into(),
             fhir_version: root.optional("fhirVersion", Entry::parsed)?,
-            packages: root.list("packages", |entry| Ok((entry.text()?, entry.at())))?,
+            package_references: packages.iter().filter_map(|(name, _)| reference(name)).collect(),
+            package_paths: packages.into_iter().filter(|(name, _)| reference(name).is_none()).collect(),
             variables: root.map("variables", Entry::text)?.into_iter().collect(),
             url_prefixes: known("urlPrefixes")?,
             ids: known("ids")?,
@@ -87,7 +95,28 @@ impl Manifest {
             order: patterns("order")?,
             adaptations: root
                 .list("adapt", |entry| Ok((entry.list("scripts", pattern)?, Adaptations::of(entry)?)))?,
+            silences: root.list("silence", Silence::of)?,
         })
+    }
+
+    /// The packages that it names by path. `permit` gets its own path and each package's.
+    pub fn open_packages(
+        &self,
+        store: &Store,
+        permit: impl Fn(&Path, &Path) -> Result<(), String>,
+    ) -> Result<Vec<Arc<Package>>, Problem> {
+        let open = |(name, at): &(String, Place)| {
+            let path = at.source.path.with_file_name(name);
+            let opened = permit(&at.source.path, &path)
+                .and_then(|()| store.open_path(&path).map_err(|error| error.cause));
+            opened.map_err(|cause| at.problem(format!("the package `{name}`: {cause}")))
+        };
+        self.package_paths.iter().map(open).collect()
+    }
+
+    /// What silences a validation finding, if anything does.
+    pub fn silence(&self, code: &str, location: &str) -> Option<&Silence> {
+        self.silences.iter().find(|silence| silence.covers(code, location))
     }
 
     pub(crate) fn knows(&self, script: &Script) -> bool {

@@ -4,8 +4,10 @@ mod entry;
 mod inferno;
 mod manifest;
 mod preset;
+mod silence;
 mod values;
 
 pub use manifest::{Adaptations, Manifest, Preload};
 pub use preset::{Auth, Autocreate, Preset, ServerConfig, Setting, TimeZone, XmlSupport, parse_duration};
+pub use silence::Silence;
 pub use values::Values;

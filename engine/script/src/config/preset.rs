@@ -23,6 +23,7 @@ const KEYS: &[&str] = &[
     "connections",
     "variables",
     "validator",
+    "terminologyServer",
     "timeout",
     "timeZone",
     "defaultFormat",
@@ -48,6 +49,7 @@ pub struct Preset {
     /// Values for variables whose names have lost their case and punctuation.
     pub loose_variables: Vec<(String, String)>,
     pub validator: Option<ServerConfig>,
+    pub terminology_server: Option<ServerConfig>,
     pub timeout: Option<Duration>,
     pub time_zone: Option<TimeZone>,
     pub default_format: Option<Format>,
@@ -140,6 +142,7 @@ impl Preset {
             variables: root.map("variables", Setting::of)?,
             loose_variables: Vec::new(),
             validator: root.optional("validator", ServerConfig::named)?,
+            terminology_server: root.optional("terminologyServer", ServerConfig::named)?,
             timeout: root.optional("timeout", |entry| entry.read_with(parse_duration))?,
             time_zone: root.optional("timeZone", Entry::parsed)?,
             default_format: root.optional("defaultFormat", |entry| {

@@ -73,12 +73,14 @@ impl Plan {
     /// Gives back what was found if it holds no script. `values` beat the manifest's.
     pub fn prepare(found: Found, values: &Values) -> Result<Plan, Box<Found>> {
         let adaptations =
-            found.manifest.as_ref().map(|manifest| manifest.adaptations(&found)).unwrap_or_default();
+            found.suite.manifest.as_ref().map(|manifest| manifest.adaptations(&found)).unwrap_or_default();
         let loads_data = found.loads_data();
-        let Found { suite, path, manifest, package_version, script: Ok(script), .. } = found else {
+        let Found { suite, path, script: Ok(script), .. } = found else {
             return Err(Box::new(found));
         };
-        let mut all_values = manifest.as_ref().map(|manifest| manifest.variables.clone()).unwrap_or_default();
+        let manifest = suite.manifest.as_deref();
+        let package_version = suite.files.package.as_ref().and_then(|package| package.fhir_version());
+        let mut all_values = manifest.map(|manifest| manifest.variables.clone()).unwrap_or_default();
         all_values.extend(values.for_variables(&script.variables));
         let mut expander = Expander::new(&script, &suite);
         Ok(Plan {

@@ -2,14 +2,13 @@
 
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use assay_document::Json;
-use assay_fhir::FhirVersion;
+use assay_fhir::{Identity, identify};
 use rustc_hash::FxHashMap;
 
-use super::library::{identity, open_package};
-use super::{Files, Library, Suite, SuiteOptions};
+use super::{Files, Suite, SuiteOptions};
 use crate::load::load_script;
 use crate::{Body, BodyKind, Manifest, Problem, Script, Source, display_path};
 
@@ -20,9 +19,6 @@ pub struct Found {
     pub file: PathBuf,
     /// From the suite's root, with `/` between its parts.
     pub path: String,
-    pub manifest: Option<Arc<Manifest>>,
-    /// What the package that holds it declares.
-    pub package_version: Option<FhirVersion>,
     pub script: Result<Script, Problem>,
 }
 
@@ -52,61 +48,75 @@ pub struct Discovery {
 /// Finds scripts. Targets under one root share a suite, so that its files are indexed once.
 pub struct Finder {
     options: SuiteOptions,
-    by_root: FxHashMap<PathBuf, Opened>,
-}
-
-#[derive(Clone)]
-struct Opened {
-    suite: Arc<Suite>,
-    manifest: Option<Arc<Manifest>>,
+    /// By root, and by the name of the shipped manifest that has recognised its scripts.
+    suites: FxHashMap<(PathBuf, Option<String>), Arc<Suite>>,
 }
 
 impl Finder {
     pub fn new(options: SuiteOptions) -> Finder {
-        Finder { options, by_root: FxHashMap::default() }
+        Finder { options, suites: FxHashMap::default() }
     }
 
     /// Fails only if the target, or its manifest, cannot be read. A broken script is one of the results.
     pub fn discover(&mut self, target: &Path) -> Result<Discovery, Problem> {
-        let (files, start, package_version) = open_target(target, &self.options)?;
-        let is_one_file = files.archive.is_none() && start.is_file();
+        let (files, start) = open_target(target, &self.options)?;
+        let is_one_file = files.package.is_none() && start.is_file();
         let mut discovery = Discovery::default();
-        let Opened { suite, manifest } = match self.by_root.entry(files.root.clone()) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => new.insert(open_suite(files, &self.options, &mut discovery.notes)?).clone(),
-        };
-        let files = &suite.files;
+        discovery.notes.push(format!("Suite root: {}", display_path(&files.root)));
+        let suite = self.suite(&files, None)?;
         let scripts = if is_one_file {
-            vec![(start.clone(), files.source(&start).and_then(|source| load_script(source, files)))]
+            vec![(start.clone(), files.source(&start).and_then(|source| load_script(source, &files)))]
         } else {
-            scripts_under(&start, files)
+            scripts_under(&start, &files)
         };
         for (file, script) in scripts {
-            let below_root = file.strip_prefix(suite.root()).unwrap_or(&file);
-            let path = below_root.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-            let (suite, manifest) = (Arc::clone(&suite), manifest.clone());
-            discovery.scripts.push(Found { suite, file, path, manifest, package_version, script });
+            discovery.scripts.push(Found {
+                suite: Arc::clone(&suite),
+                path: files.below_root(&file),
+                file,
+                script,
+            });
         }
         discovery.drop_copies();
-        if manifest.is_none() {
-            discovery.recognise(&self.options.shipped);
+        if suite.manifest.is_none() {
+            let by_folder = discovery.recognise(&self.options.shipped);
+            for found in &mut discovery.scripts {
+                found.suite =
+                    self.suite(&files, found.file.parent().and_then(|folder| by_folder.get(folder)))?;
+            }
         }
         if !is_one_file {
             discovery.arrange();
         }
         Ok(discovery)
     }
+
+    fn suite(&mut self, files: &Files, shipped: Option<&Arc<Manifest>>) -> Result<Arc<Suite>, Problem> {
+        let new = match self.suites.entry((files.root.clone(), shipped.map(|manifest| manifest.name.clone())))
+        {
+            Entry::Occupied(known) => return Ok(Arc::clone(known.get())),
+            Entry::Vacant(new) => new,
+        };
+        let own_manifest = files.root.join(MANIFEST_FILE);
+        let manifest = match shipped.or(self.options.manifest.as_ref()) {
+            None if files.exists(&own_manifest) => {
+                Some(Arc::new(Manifest::parse(&files.source(&own_manifest)?)?))
+            }
+            named => named.cloned(),
+        };
+        Ok(Arc::clone(new.insert(Arc::new(Suite::open(files.clone(), manifest, &self.options)?))))
+    }
 }
 
-fn open_target(
-    target: &Path,
-    options: &SuiteOptions,
-) -> Result<(Files, PathBuf, Option<FhirVersion>), Problem> {
+/// The suite's files, and where among them to look for scripts.
+fn open_target(target: &Path, options: &SuiteOptions) -> Result<(Files, PathBuf), Problem> {
     let name = target.to_string_lossy();
     if name.ends_with(".tgz") || name.ends_with(".tar.gz") || (name.contains('#') && !target.exists()) {
-        let (files, version) = open_package(target)?;
-        let root = files.root.clone();
-        return Ok((files, root, version));
+        let package = options.store.open(target).map_err(|error| {
+            Problem::with_file(target, format!("cannot use the package: {}", error.cause))
+        })?;
+        let root = package.root().to_owned();
+        return Ok((Files::of_package(package), root));
     }
     let start = target
         .canonicalize()
@@ -114,29 +124,7 @@ fn open_target(
     let folder = if start.is_dir() { &start } else { start.parent().unwrap_or(&start) };
     let is_root = |folder: &&Path| folder.join(MANIFEST_FILE).is_file() || folder.join("_reference").is_dir();
     let root = folder.ancestors().find(is_root).unwrap_or(folder).to_owned();
-    Ok((Files { root, allowed: options.allow_read.clone(), archive: None }, start, None))
-}
-
-fn open_suite(files: Files, options: &SuiteOptions, notes: &mut Vec<String>) -> Result<Opened, Problem> {
-    let own_manifest = files.root.join(MANIFEST_FILE);
-    let manifest = match &options.manifest {
-        None if files.exists(&own_manifest) => {
-            Some(Arc::new(Manifest::parse(&files.source(&own_manifest)?)?))
-        }
-        named => named.clone(),
-    };
-    notes.push(format!("Suite root: {}", display_path(&files.root)));
-    let mut packages = options.packages.clone();
-    for (package, at) in manifest.iter().flat_map(|manifest| &manifest.packages) {
-        match open_manifest_package(package, &at.source, &files) {
-            Ok(library) => packages.push(Arc::new(library)),
-            Err(problem) if package.contains('#') => {
-                notes.push(format!("Not loaded: {package}: {}", problem.message))
-            }
-            Err(problem) => return Err(at.problem(format!("the package `{package}`: {}", problem.message))),
-        }
-    }
-    Ok(Opened { suite: Arc::new(Suite { files, own: OnceLock::new(), packages }), manifest })
+    Ok((Files { root, allowed: options.allow_read.clone(), package: None }, start))
 }
 
 fn scripts_under(folder: &Path, files: &Files) -> Vec<(PathBuf, Result<Script, Problem>)> {
@@ -145,18 +133,6 @@ fn scripts_under(folder: &Path, files: &Files) -> Vec<(PathBuf, Result<Script, P
         Err(problem) => Some((problem.at.source.path.clone(), Err(problem))),
     };
     files.list(folder).into_iter().filter_map(load).collect()
-}
-
-/// A manifest inside a suite is somebody else's file too, and may name no package outside the guard.
-fn open_manifest_package(package: &str, manifest: &Source, files: &Files) -> Result<Library, Problem> {
-    if package.contains('#') && !package.contains(['/', '\\']) {
-        return Library::open(Path::new(package));
-    }
-    let path = manifest.path.with_file_name(package);
-    if manifest.path.starts_with(&files.root) {
-        files.permit(&path).map_err(|message| Problem::with_file(&path, message))?;
-    }
-    Library::open(&path)
 }
 
 fn load_if_script(file: &Path, files: &Files) -> Option<Result<Script, Problem>> {
@@ -183,6 +159,15 @@ fn is_script(source: &Arc<Source>, files: &Files) -> bool {
         (None, BodyKind::Json) => names_type && Json::parse(&source.text).is_err(),
         (None, BodyKind::Yaml) => names_type && Body::from_source(source, files).is_err(),
         (None, BodyKind::Xml | BodyKind::Text) => source.text.contains("<TestScript"),
+    }
+}
+
+fn identity(source: &Arc<Source>, files: &Files) -> Option<Identity> {
+    match BodyKind::of(source) {
+        BodyKind::Yaml if source.text.contains("resourceType") => {
+            identify(Body::from_source(source, files).ok()?.template.text())
+        }
+        _ => identify(&source.text),
     }
 }
 
@@ -216,35 +201,30 @@ impl Discovery {
     }
 
     /// A shipped manifest applies to each folder in which it knows a script.
-    fn recognise(&mut self, shipped: &[Arc<Manifest>]) {
-        let mut by_folder: FxHashMap<PathBuf, &Arc<Manifest>> = FxHashMap::default();
+    fn recognise(&mut self, shipped: &[Arc<Manifest>]) -> FxHashMap<PathBuf, Arc<Manifest>> {
+        let mut by_folder = FxHashMap::default();
         for found in &self.scripts {
             let manifest =
                 found.script.iter().find_map(|script| shipped.iter().find(|manifest| manifest.knows(script)));
             if let (Some(manifest), Some(folder)) = (manifest, found.file.parent()) {
-                by_folder.entry(folder.to_owned()).or_insert(manifest);
+                by_folder.entry(folder.to_owned()).or_insert_with(|| Arc::clone(manifest));
                 let note = format!("Using the shipped manifest {}", manifest.name);
                 if !self.notes.contains(&note) {
                     self.notes.push(note);
                 }
             }
         }
-        for found in &mut self.scripts {
-            found.manifest = found
-                .file
-                .parent()
-                .and_then(|folder| by_folder.get(folder))
-                .map(|&manifest| Arc::clone(manifest));
-        }
+        by_folder
     }
 
     fn arrange(&mut self) {
-        let left_out =
-            self.scripts.extract_if(.., |found| found.manifest.as_ref().is_some_and(|m| m.leaves_out(found)));
+        let left_out = self
+            .scripts
+            .extract_if(.., |found| found.suite.manifest.as_ref().is_some_and(|m| m.leaves_out(found)));
         self.adaptations.extend(left_out.map(|found| format!("the manifest leaves out {}", found.path)));
         self.scripts.sort_by(|a, b| (!a.loads_data(), &a.path).cmp(&(!b.loads_data(), &b.path)));
         let rank = |found: &Found| {
-            found.manifest.as_ref().and_then(|manifest| manifest.rank(found)).unwrap_or(usize::MAX)
+            found.suite.manifest.as_ref().and_then(|manifest| manifest.rank(found)).unwrap_or(usize::MAX)
         };
         if !self.scripts.is_sorted_by_key(rank) {
             self.scripts.sort_by_cached_key(rank);

@@ -1,27 +1,38 @@
 //! Every file that a suite reads comes through here, and so through the guard.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use assay_packages::Package;
 use walkdir::WalkDir;
 
 use crate::{BodyKind, Problem, Source, display_path};
 
 const MAX_FILE_BYTES: u64 = 512 * 1024 * 1024;
 
+#[derive(Clone)]
 pub(crate) struct Files {
     pub root: PathBuf,
     pub allowed: Vec<PathBuf>,
-    /// The files of a package, as if it were unpacked at the root.
-    pub archive: Option<BTreeMap<PathBuf, String>>,
+    /// Its files stand in for the disk's, as if it were unpacked at the root.
+    pub package: Option<Arc<Package>>,
 }
 
 impl Files {
+    pub fn of_package(package: Arc<Package>) -> Files {
+        Files { root: package.root().to_owned(), allowed: Vec::new(), package: Some(package) }
+    }
+
+    /// With `/` between its parts. A path that lies elsewhere stays whole.
+    pub fn below_root(&self, path: &Path) -> String {
+        let below = path.strip_prefix(&self.root).unwrap_or(path);
+        below.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+    }
+
     pub fn exists(&self, path: &Path) -> bool {
-        match &self.archive {
-            Some(archive) => archive.contains_key(&without_dots(path)),
+        match &self.package {
+            Some(package) => package.has(&self.below_root(&without_dots(path))),
             None => path.is_file(),
         }
     }
@@ -44,10 +55,10 @@ impl Files {
     pub fn bytes(&self, path: &Path) -> Result<(PathBuf, Vec<u8>), String> {
         let cannot_read =
             |cause: &dyn ToString| format!("cannot read {}: {}", display_path(path), cause.to_string());
-        if let Some(archive) = &self.archive {
+        if let Some(package) = &self.package {
             let path = without_dots(path);
-            let text = archive.get(&path).ok_or_else(|| cannot_read(&"the package has no such file"))?;
-            return Ok((path, text.clone().into_bytes()));
+            let text = package.read(&self.below_root(&path)).map_err(|cause| cannot_read(&cause))?;
+            return Ok((path, text.into_bytes()));
         }
         let real = self.permit(path)?;
         let metadata = real.metadata().map_err(|cause| cannot_read(&cause))?;
@@ -74,8 +85,8 @@ impl Files {
     /// The JSON, XML and YAML files under a folder, but for hidden ones, and what could not be listed.
     pub fn list(&self, folder: &Path) -> Vec<Result<PathBuf, Problem>> {
         let is_data = |path: &Path| BodyKind::by_extension(path).is_some();
-        if let Some(archive) = &self.archive {
-            return archive.keys().filter(|path| is_data(path)).cloned().map(Ok).collect();
+        if let Some(package) = &self.package {
+            return package.paths().iter().map(|path| Ok(self.root.join(path))).collect();
         }
         let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
         let visible = walk.filter_entry(|entry| {

@@ -9,20 +9,23 @@ mod resolve;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use assay_packages::{Package, PackageSet, Reference, Store};
+
 pub use discover::{Discovery, Finder, Found};
 pub(crate) use files::Files;
 pub use key::ResourceKey;
-pub use library::Library;
+use library::Library;
 pub use resolve::Resolved;
 
-use crate::Manifest;
+use crate::{Manifest, Problem};
 
 /// What the user says about every suite of a run.
 #[derive(Default)]
 pub struct SuiteOptions {
     /// Files and folders outside a suite's root that it may read.
     pub allow_read: Vec<PathBuf>,
-    pub packages: Vec<Arc<Library>>,
+    pub store: Arc<Store>,
+    pub packages: Vec<Arc<Package>>,
     /// Takes the place of any other manifest.
     pub manifest: Option<Arc<Manifest>>,
     /// Each applies by itself to the scripts that it knows.
@@ -30,19 +33,56 @@ pub struct SuiteOptions {
 }
 
 pub struct Suite {
+    pub manifest: Option<Arc<Manifest>>,
     pub(crate) files: Files,
     /// Made on first use: a script that names its fixtures by file needs no index.
     own: OnceLock<Library>,
-    packages: Vec<Arc<Library>>,
+    /// The user's packages, then those that the manifest names by path.
+    given: Vec<Library>,
+    /// Those of the manifest's packages that the shared cache has. Nothing is fetched for a fixture.
+    cached: OnceLock<Vec<Library>>,
+    store: Arc<Store>,
 }
 
 impl Suite {
+    fn open(files: Files, manifest: Option<Arc<Manifest>>, options: &SuiteOptions) -> Result<Suite, Problem> {
+        let mut given = options.packages.clone();
+        if let Some(manifest) = &manifest {
+            // A manifest inside a suite is somebody else's file too, and may name no package outside the guard.
+            given.extend(manifest.open_packages(&options.store, |manifest, package| {
+                if manifest.starts_with(&files.root) { files.permit(package).map(drop) } else { Ok(()) }
+            })?);
+        }
+        let (given, store) =
+            (given.into_iter().map(Library::of_package).collect(), Arc::clone(&options.store));
+        Ok(Suite { manifest, files, own: OnceLock::new(), given, cached: OnceLock::new(), store })
+    }
+
     pub fn root(&self) -> &Path {
         &self.files.root
     }
 
+    /// Its own definitions and its packages, with their dependencies. This may fetch packages.
+    pub fn gather_packages(&self) -> PackageSet {
+        let given = [self.own()].into_iter().chain(&self.given).map(|library| Arc::clone(&library.package));
+        self.store.gather(given.collect(), self.references())
+    }
+
+    fn own(&self) -> &Library {
+        self.own.get_or_init(|| Library::of_files(&self.files))
+    }
+
+    fn references(&self) -> &[Reference] {
+        self.manifest.as_ref().map_or(&[], |manifest| &manifest.package_references)
+    }
+
     fn libraries(&self) -> impl Iterator<Item = &Library> {
-        let own = self.own.get_or_init(|| Library::of_files(&self.files));
-        [own].into_iter().chain(self.packages.iter().map(Arc::as_ref))
+        let cached = std::iter::once_with(|| {
+            self.cached.get_or_init(|| {
+                let packages = self.references().iter().filter_map(|reference| self.store.cached(reference));
+                packages.map(Library::of_package).collect()
+            })
+        });
+        [self.own()].into_iter().chain(&self.given).chain(cached.flatten())
     }
 }

@@ -77,8 +77,7 @@ impl Suite {
 
     fn look_up(&self, name: &str, from: &Place) -> Option<(PathBuf, &Files)> {
         let near = from.source.path.parent()?;
-        let (path, files) = self.libraries().find_map(|library| library.find(name, near, &self.files))?;
-        Some((path.to_owned(), files))
+        self.libraries().find_map(|library| Some((library.find(name, near)?, &library.files)))
     }
 }
 

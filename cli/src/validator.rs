@@ -1,0 +1,116 @@
+//! Making a validator, and connecting it to the terminology server that the user names.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use assay_definitions::Definitions;
+use assay_packages::{Package, PackageSet, Reference, Store};
+use assay_runner::Server;
+use assay_transport::{HttpClient, Request};
+use assay_validator::{Options, TerminologyServer, Validator};
+use clap::Args;
+use sha2::{Digest, Sha256};
+
+use crate::server::{ServerArgs, Servers, USER_AGENT};
+use crate::{CommonArgs, UsageError, packages, warn};
+
+const FHIR_JSON: &str = "application/fhir+json";
+
+#[derive(Args)]
+pub struct TerminologyArgs {
+    /// A FHIR server to ask about codes that no package defines. Without one, no code is sent anywhere
+    #[arg(long, value_name = "URL", env = "ASSAY_TERMINOLOGY_SERVER", hide_env_values = true)]
+    terminology_server: Option<String>,
+}
+
+/// For a command that runs no script.
+#[derive(Args)]
+pub struct ValidatorArgs {
+    /// Profiles and terminology to load, with their dependencies; repeatable
+    #[arg(long = "package", value_name = "ID#VERSION|FILE|DIR")]
+    packages: Vec<PathBuf>,
+
+    #[command(flatten)]
+    terminology: TerminologyArgs,
+
+    /// A preset, for its terminologyServer and timeout
+    #[arg(short = 'P', long, value_name = "NAME|FILE", env = "ASSAY_PRESET")]
+    preset: Option<PathBuf>,
+}
+
+/// By default, of validators that ask no server.
+#[derive(Default)]
+pub struct Maker {
+    terminology: Option<Arc<TerminologyClient>>,
+}
+
+struct TerminologyClient {
+    server: Server,
+    http: HttpClient,
+    cache: Option<PathBuf>,
+}
+
+impl Maker {
+    pub fn new(
+        args: &TerminologyArgs,
+        servers: &mut Servers<'_>,
+        common: &CommonArgs,
+    ) -> Result<Maker, UsageError> {
+        let server = servers.terminology(args.terminology_server.as_deref())?;
+        let client = |server: Server| {
+            let own_folder = format!("{:.32x}", Sha256::digest(&server.base));
+            let cache = common.store.cache_folder("terminology").map(|folder| folder.join(own_folder));
+            Arc::new(TerminologyClient { server, http: HttpClient::new(servers.timeout()), cache })
+        };
+        Ok(Maker { terminology: server.map(client) })
+    }
+
+    pub fn make(&self, definitions: Definitions, options: Options) -> Validator {
+        let validator = Validator::new(Arc::new(definitions), options);
+        match &self.terminology {
+            Some(client) => validator.with_terminology_server(client.clone(), client.cache.clone()),
+            None => validator,
+        }
+    }
+}
+
+impl TerminologyServer for TerminologyClient {
+    fn send_batch(&self, bundle_json: &str) -> Result<String, String> {
+        let base = &self.server.base;
+        let mut request = Request::new("POST", base)
+            .with_header("User-Agent", USER_AGENT)
+            .with_header("Accept", FHIR_JSON)
+            .with_body(FHIR_JSON, bundle_json.to_owned());
+        request.headers.overlay(&self.server.headers);
+        match self.http.send(&request, None) {
+            Ok(response) if response.is_success() => Ok(String::from_utf8_lossy(&response.body).into_owned()),
+            Ok(response) => Err(format!("{base} answered with the status {}", response.status)),
+            Err(failure) => Err(format!("{base}: {failure}")),
+        }
+    }
+}
+
+impl ValidatorArgs {
+    pub fn maker(&self, common: &CommonArgs) -> Result<Maker, UsageError> {
+        let args = ServerArgs::of_preset(self.preset.clone());
+        let preset = args.preset()?;
+        let mut servers = Servers::new(&args, &preset);
+        let maker = Maker::new(&self.terminology, &mut servers, common)?;
+        servers.warnings.iter().for_each(warn);
+        Ok(maker)
+    }
+
+    /// `given`, then those of `--package`, with all that they need. Warns of what is broken or missing.
+    pub fn gather(
+        &self,
+        store: &Store,
+        mut given: Vec<Arc<Package>>,
+        wanted: &[Reference],
+    ) -> Result<PackageSet, UsageError> {
+        given.extend(packages::open_all(store, &self.packages)?);
+        packages::faults(&given).for_each(warn);
+        let set = store.gather(given, wanted);
+        set.describe_missing().into_iter().for_each(warn);
+        Ok(set)
+    }
+}

@@ -1,0 +1,83 @@
+//! Reaching the terminology server that the user names.
+
+use assay_spec::{Reply, Stub, Workspace, list};
+use serde_json::{Value, json};
+
+use crate::samples::{PATIENT, patient};
+use crate::scripts::{against, run, suite};
+use crate::validated::{Validated, command, validate};
+
+const SNOMED_CT: &str = "http://snomed.info/sct";
+
+/// It has SNOMED CT, and in that only this code.
+fn server(known: &'static str) -> Stub {
+    Stub::bare(move |request| {
+        let answer = |entry: &Value| {
+            let url = entry["request"]["url"].as_str().unwrap();
+            let result = json!({"name": "result", "valueBoolean": url.contains(known)});
+            let version = json!({"name": "version", "valueString": "20240101"});
+            let resource = match url.contains('$') {
+                true => json!({"resourceType": "Parameters", "parameter": [result, version]}),
+                false => {
+                    let system =
+                        json!({"resourceType": "CodeSystem", "url": SNOMED_CT, "content": "complete"});
+                    json!({"resourceType": "Bundle", "total": 1, "entry": [{"resource": system}]})
+                }
+            };
+            json!({"resource": resource, "response": {"status": "200 OK"}})
+        };
+        let entries: Vec<Value> = list(&request.json()["entry"]).iter().map(answer).collect();
+        Reply::json(200, &json!({"resourceType": "Bundle", "type": "batch-response", "entry": entries}))
+    })
+}
+
+fn coded() -> String {
+    patient(json!({"meta": {"tag": [{"system": SNOMED_CT, "code": "87915002"}]}}))
+}
+
+fn workspace() -> Workspace {
+    let workspace = suite(&[against(PATIENT)]);
+    workspace.write("p.json", coded());
+    workspace
+}
+
+#[test]
+fn each_servers_answers_decide_and_are_cached_apart() {
+    let (workspace, has_it, lacks_it) = (workspace(), server("87915002"), server("404684003"));
+    validate(&workspace, "p.json").exits(0).says("not checked");
+    for _ in 0..2 {
+        validate(&workspace, &format!("p.json --terminology-server {}", has_it.url()))
+            .exits(0)
+            .never_says("not checked");
+        validate(&workspace, &format!("p.json --terminology-server {}", lacks_it.url()))
+            .exits(1)
+            .says("87915002");
+        assert_eq!([has_it.lines(), lacks_it.lines()], [["POST"]; 2]);
+    }
+}
+
+#[test]
+fn a_preset_or_the_environment_names_it_for_validate_and_run() {
+    let (workspace, server) = (workspace(), server("404684003"));
+    workspace.write(
+        "tx.yaml",
+        format!("terminologyServer: {{url: '{}', auth: {{bearer: a-token}}}}", server.url()),
+    );
+    assert_eq!(run(&workspace, coded(), "suite").test_results(), ["warning"]);
+    assert_eq!(server.connections(), 0);
+    assert_eq!(run(&workspace, coded(), "suite -P tx").test_results(), ["fail"]);
+    assert_eq!(server.everything()[0].header("Authorization"), Some("Bearer a-token"));
+    validate(&workspace, "p.json -P tx").exits(1);
+    let mut by_variable = command(&workspace, "validate p.json");
+    Validated::from(by_variable.env("ASSAY_TERMINOLOGY_SERVER", server.url()).output().unwrap()).exits(1);
+}
+
+#[test]
+fn a_server_that_fails_leaves_the_code_not_checked() {
+    let (workspace, server) = (workspace(), Stub::bare(|_| Reply::empty(503)));
+    validate(&workspace, &format!("p.json --terminology-server {}", server.url()))
+        .exits(0)
+        .says("not checked")
+        .says("503");
+    validate(&workspace, "p.json --terminology-server nowhere").exits(2);
+}
