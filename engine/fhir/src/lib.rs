@@ -1,4 +1,4 @@
-//! One element tree for every FHIR version and format, valid or not; the base definitions; packages.
+//! One element tree for every FHIR version and format, valid or not, and the base definitions.
 //!
 //! ```
 //! use assay_fhir::{Document, FhirVersion, Format};
@@ -13,7 +13,6 @@
 mod identify;
 pub mod minimum;
 mod model;
-mod package;
 pub mod path;
 mod read;
 mod tree;
@@ -23,7 +22,6 @@ mod write;
 pub use assay_document::{Position, SyntaxError};
 pub use identify::{Identity, identify};
 pub use model::{DefinitionKind, Element, Name, SystemType, Type};
-pub use package::{Dependency, Package, PackageError, PackageFile};
 pub use tree::{Children, ChildrenNamed, Descendants, Document, Fault, FaultKind, Node, NodeId};
 pub use version::{FhirVersion, Format, UnknownVersion};
 

@@ -1,11 +1,10 @@
-//! The element tree, the type model and packages, through the crate's public interface.
+//! The element tree and the type model, through the crate's public interface.
 
 mod definitions;
 mod faults;
 mod identity;
 mod model;
 mod nodes;
-mod package;
 mod properties;
 mod writing;
 mod yaml;
