@@ -2,9 +2,14 @@ use rustc_hash::FxHashMap;
 
 use crate::Handle;
 
+/// The name under which a catalog also lists each supplement of a code system.
+pub fn supplements_name(code_system: &str) -> String {
+    format!("supplements {}", crate::split_canonical(code_system).0)
+}
+
 /// Somewhere that conformance resources are kept, such as a package.
 pub trait Catalog: Send + Sync {
-    /// The resources with this canonical URL, or with this `Type/id`.
+    /// The resources with this canonical URL, this `Type/id` or this [`supplements_name`].
     fn list(&self, name: &str) -> Vec<Listing>;
 
     /// The error names the file, and what is wrong with it.
@@ -38,7 +43,8 @@ impl Loaded {
         };
         self.resources.push(handle.clone());
         let by_id = resource.child_value("id").map(|id| format!("{resource_type}/{id}"));
-        for name in resource.child_value("url").map(str::to_owned).into_iter().chain(by_id) {
+        let by_base = resource.child_value("supplements").map(supplements_name);
+        for name in resource.child_value("url").map(str::to_owned).into_iter().chain(by_id).chain(by_base) {
             self.names.entry(name).or_default().push(listing.clone());
         }
         let entries = resource.children_named("entry").filter(|_| resource_type == "Bundle");

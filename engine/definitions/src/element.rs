@@ -103,7 +103,9 @@ pub struct Constraint {
 pub struct Binding {
     pub strength: Option<Strength>,
     pub value_set: Option<String>,
-    /// Also those of the `maxValueSet` and `additional-binding` extensions.
+    /// What an extensible binding may be extended within.
+    pub max_value_set: Option<String>,
+    /// Also those of the `additional-binding` extension.
     pub additional: Vec<AdditionalBinding>,
 }
 
@@ -168,8 +170,8 @@ impl ElementDefinition {
             regex: regex.map(str::to_owned),
             constraints: element.children_named("constraint").map(Constraint::read).collect(),
             binding: element.child("binding").map(Binding::read),
-            must_have_value: flag("mustHaveValue"),
-            value_alternatives: values(element, "valueAlternatives"),
+            must_have_value: r5_values(element, "mustHaveValue").first().map(|value| value == "true"),
+            value_alternatives: r5_values(element, "valueAlternatives"),
             must_support: flag("mustSupport"),
             is_modifier: flag("isModifier"),
             source: definition.to(element),
@@ -279,10 +281,7 @@ impl Constraint {
 
 impl Binding {
     fn read(binding: Node<'_>) -> Binding {
-        let limits = extensions(binding, "elementdefinition-maxValueSet").filter_map(|limit| {
-            let value_set = canonical(limit.child("value")?)?;
-            Some(AdditionalBinding { purpose: "maximum".into(), value_set, has_usage: false, any: false })
-        });
+        let limit = extensions(binding, "elementdefinition-maxValueSet").next();
         let additional =
             binding.children_named("additional").chain(extensions(binding, "additional-binding"));
         let additional =
@@ -296,7 +295,8 @@ impl Binding {
                 _ => None,
             }),
             value_set: binding.child("valueSet").and_then(canonical),
-            additional: limits.chain(additional.filter_map(AdditionalBinding::read)).collect(),
+            max_value_set: limit.and_then(|limit| canonical(limit.child("value")?)),
+            additional: additional.filter_map(AdditionalBinding::read).collect(),
         }
     }
 }
@@ -321,6 +321,16 @@ fn canonical(value: Node<'_>) -> Option<String> {
 
 fn values(parent: Node<'_>, name: &str) -> Vec<String> {
     parent.children_named(name).filter_map(Node::value).map(str::to_owned).collect()
+}
+
+/// An element of R5's, or the extension that carries it in earlier versions.
+fn r5_values(element: Node<'_>, name: &str) -> Vec<String> {
+    let is_carrier = |extension: &Node<'_>| {
+        let url = extension.child_value("url").and_then(|url| url.strip_suffix(name));
+        url.is_some_and(|url| url.ends_with("/extension-ElementDefinition."))
+    };
+    let carried = element.children_named("extension").filter(is_carrier).filter_map(|it| it.child("value"));
+    element.children_named(name).chain(carried).filter_map(Node::value).map(str::to_owned).collect()
 }
 
 /// The extensions whose URL ends in this name.

@@ -2,13 +2,14 @@
 //! snapshot, made from their differential if they have none.
 
 mod catalog;
+mod corrections;
 mod element;
 mod handle;
 mod snapshot;
 mod store;
 mod structure;
 
-pub use catalog::{Catalog, Listing, Loaded};
+pub use catalog::{Catalog, Listing, Loaded, supplements_name};
 pub use element::{
     AdditionalBinding, Binding, Constraint, Discriminator, DiscriminatorKind, ElementDefinition, Max,
     Slicing, SlicingRules, Strength, TypeRef, extensions,

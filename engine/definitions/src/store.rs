@@ -3,7 +3,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use assay_fhir::{DefinitionKind, FhirVersion};
 use rustc_hash::FxHashMap;
 
-use crate::snapshot::{self, Generated, Waiting};
+use crate::snapshot::{self, Generated, NamedTypes, Waiting};
 use crate::{CORE, Catalog, Handle, Structure, split_canonical};
 
 const MAX_BASES: usize = 100;
@@ -72,6 +72,15 @@ impl Definitions {
         }
     }
 
+    /// The loaded CodeSystems that supplement this one.
+    pub fn supplements(&self, code_system: &str) -> Vec<Handle> {
+        let name = crate::supplements_name(code_system);
+        let listed = self.catalogs.iter().flat_map(|catalog| {
+            catalog.list(&name).into_iter().filter_map(|listing| catalog.read(listing.key).ok())
+        });
+        listed.collect()
+    }
+
     /// A StructureDefinition with its snapshot. The bare name of one of FHIR's types will do.
     pub fn structure(&self, canonical: &str) -> Result<Arc<Structure>, Unavailable> {
         self.structure_for(canonical, &Waiting::default())
@@ -82,9 +91,10 @@ impl Definitions {
         self.read_structure(resource, &Waiting::default())
     }
 
-    /// Makes a snapshot from the differential, even if there is one already.
+    /// Makes a snapshot from the differential as a publisher would, even if there is one already.
     pub fn generate_snapshot(&self, resource: &Handle) -> Generated {
-        snapshot::generate(self, resource, &Waiting::default())
+        let naming = if self.version == FhirVersion::Stu3 { NamedTypes::AreAll } else { NamedTypes::AreSome };
+        snapshot::generate(self, resource, naming, &Waiting::default())
     }
 
     /// A StructureDefinition as it was written. The bare name of one of FHIR's types will do.
@@ -113,7 +123,7 @@ impl Definitions {
     fn read_structure(&self, resource: &Handle, waiting: &Waiting) -> Result<Structure, Unavailable> {
         match Structure::has_snapshot(resource) {
             true => Ok(Structure::read(resource)),
-            false => snapshot::generate(self, resource, waiting).structure,
+            false => snapshot::generate(self, resource, NamedTypes::AreAll, waiting).structure,
         }
     }
 

@@ -1,6 +1,6 @@
-use assay_fhir::Node;
+use assay_fhir::{FhirVersion, Node};
 
-use crate::{CORE, ElementDefinition, Handle};
+use crate::{CORE, ElementDefinition, Handle, corrections};
 
 /// What validation reads of a StructureDefinition, whatever its version of FHIR.
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub struct Structure {
     pub context_invariants: Vec<String>,
     /// The snapshot, with the root first.
     pub elements: Vec<ElementDefinition>,
+    /// The paths in its differential that name no element, and so constrain nothing.
+    pub unknown_paths: Vec<String>,
     pub resource: Handle,
 }
 
@@ -40,10 +42,11 @@ impl Structure {
 
     /// With the snapshot that it was published with.
     pub(crate) fn read(handle: &Handle) -> Structure {
-        Structure {
-            elements: ElementDefinition::read_all(handle, "snapshot"),
-            ..Structure::without_elements(handle)
+        let mut elements = ElementDefinition::read_all(handle, "snapshot");
+        if handle.is_built_in() && handle.node().document().version() == Some(FhirVersion::R4) {
+            elements.iter_mut().for_each(corrections::correct_r4);
         }
+        Structure { elements, ..Structure::without_elements(handle) }
     }
 
     pub(crate) fn without_elements(handle: &Handle) -> Structure {
@@ -71,6 +74,7 @@ impl Structure {
                 .map(str::to_owned)
                 .collect(),
             elements: Vec::new(),
+            unknown_paths: Vec::new(),
             resource: handle.clone(),
         }
     }

@@ -1,32 +1,55 @@
 //! A choice of types, and its type slices: <https://hl7.org/fhir/elementdefinition.html#typesx>.
 
-use assay_fhir::FhirVersion;
-
 use super::changes::Change;
 use super::slices::merge_slicing;
 use super::tree::Tree;
-use super::{Generator, Refusal};
+use super::{Generator, NamedTypes, Refusal};
 use crate::{Discriminator, DiscriminatorKind, Slicing, SlicingRules, TypeRef};
 
 impl Generator<'_> {
+    /// `in_slice` says that the choice is a child of a slice.
     pub(super) fn apply_to_choice(
         &mut self,
         tree: &mut Tree,
-        group: &[Change],
+        mut group: &[Change],
+        in_slice: bool,
         is_guess: bool,
     ) -> Result<(), Refusal> {
         let first = &group[0];
-        // An STU3 snapshot renames a choice that has one type left.
-        let is_itself = |change: &Change| change.name == tree.name && !tree.name.ends_with("[x]");
-        let is_lone_name = group.len() == 1 && tree.element.slicing.is_none() && !first.has_slicing();
-        let has_entry = is_itself(first)
-            || (first.name.ends_with("[x]") && (first.slice_name().is_none() || is_lone_name));
-        let slices = &group[usize::from(has_entry)..];
+        if Some(first.name.as_str()) == tree.choice_stem() && !first.has_slicing() {
+            self.object(None, format!("`{}` is a choice, so its path must end in `[x]`", first.path));
+        }
+        let is_alone = group.len() == 1 && tree.element.slicing.is_none() && !first.has_slicing();
+        let has_entry = match is_renamed(tree, first) {
+            // An STU3 snapshot renames a choice that has one type left, and HL7's tools do much the same in a slice.
+            true => first.name == tree.name || (is_alone && in_slice && first.written.is_some()),
+            false => first.slice_name().is_none() || is_alone,
+        };
         if has_entry {
+            if is_renamed(tree, first) {
+                tree.edit().types = Vec::from_iter(named_type(tree, first)?);
+            } else if let Some(name) = first.slice_name() {
+                tree.edit().slice_name = Some(name.to_owned());
+            }
             merge_slicing(tree.edit(), first);
             self.apply(tree, first, is_guess)?;
+            group = &group[1..];
         }
-        if slices.is_empty() {
+        // A path may go through the only type that is left, without making a slice of it.
+        if let ([through], [_], []) = (group, &tree.element.types[..], &tree.slices[..])
+            && through.written.is_none()
+        {
+            named_type(tree, through)?;
+            return self.apply(tree, through, is_guess);
+        }
+        if let [through, rest @ ..] = group
+            && through.written.is_none()
+            && tree.slice_place(&through.name).is_none()
+        {
+            through.children.iter().filter(|_| !is_guess).for_each(|inner| self.leave_out(inner, tree));
+            group = rest;
+        }
+        if group.is_empty() {
             return Ok(());
         }
         let stated = tree.element.slicing.as_ref().filter(|_| has_entry && first.has_slicing());
@@ -36,6 +59,16 @@ impl Generator<'_> {
                 first.path
             ));
         }
+        self.apply_type_slices(tree, group, has_entry, is_guess)
+    }
+
+    fn apply_type_slices(
+        &mut self,
+        tree: &mut Tree,
+        slices: &[Change],
+        has_entry: bool,
+        is_guess: bool,
+    ) -> Result<(), Refusal> {
         for change in slices {
             let place = self.type_slice(tree, change, slices.len() == 1)?;
             self.apply(&mut tree.slices[place], change, is_guess)?;
@@ -49,33 +82,16 @@ impl Generator<'_> {
                 change.path
             ));
         }
-        // Naming a type rules out the others in STU3, and always for an extension's value.
-        let is_exhaustive = !has_entry
-            && (self.definitions.version() == FhirVersion::Stu3
-                || tree.element.base_path.as_deref() == Some("Extension.value[x]"));
+        let is_extension = tree.element.base_path.as_deref() == Some("Extension.value[x]");
+        let is_exhaustive = !has_entry && (is_extension || self.naming == NamedTypes::AreAll);
         settle(tree, is_exhaustive);
         Ok(())
     }
 
     /// The place of the slice that a change is about, which is made if it is new.
     fn type_slice(&mut self, tree: &mut Tree, change: &Change, is_alone: bool) -> Result<usize, Refusal> {
-        let stem = tree.choice_stem().unwrap_or_default().to_owned();
-        let name_for = |ty: &TypeRef| format!("{stem}{}", upper_first(&ty.code));
-        let stated = change.written.as_ref().map_or(&[][..], |written| &written.types);
-        let is_renamed = !change.name.ends_with("[x]");
-        let name = if is_renamed { Some(change.name.as_str()) } else { change.slice_name() };
-        let allowed = || tree.element.types.iter().chain(&tree.inherited.types);
-        let ty = match (allowed().find(|ty| Some(name_for(ty).as_str()) == name), stated) {
-            (Some(named), _) if is_renamed && stated.iter().any(|ty| ty.code != named.code) => {
-                return Err(format!("`{}` can have no type but {}", change.path, named.code));
-            }
-            (_, [only]) => Some(allowed().find(|ty| ty.code == only.code).unwrap_or(only).clone()),
-            (None, _) if is_renamed => {
-                return Err(format!("`{}` names no type that `{stem}[x]` allows", change.path));
-            }
-            (named, _) => named.cloned(),
-        };
-        let usual_name = ty.as_ref().map(name_for);
+        let ty = named_type(tree, change)?;
+        let usual_name = ty.as_ref().map(|ty| slice_name_for(tree, ty));
         if let (Some(given), Some(usual)) = (change.slice_name(), &usual_name)
             && given != usual
         {
@@ -84,7 +100,7 @@ impl Generator<'_> {
                 format!("the type slice `{given}` of `{}` must be named `{usual}`", change.path),
             );
         }
-        let name = usual_name.as_deref().or(name);
+        let name = usual_name.as_deref().or(change.slice_name());
         if let Some(place) = name.and_then(|name| tree.slice_place(name)) {
             return Ok(place);
         }
@@ -96,6 +112,31 @@ impl Generator<'_> {
             slice.types = vec![ty];
         }
         Ok(place)
+    }
+}
+
+/// Whether the path says `valueQuantity` rather than `value[x]` or `value`.
+fn is_renamed(choice: &Tree, change: &Change) -> bool {
+    Some(change.name.trim_end_matches("[x]")) != choice.choice_stem()
+}
+
+fn slice_name_for(choice: &Tree, ty: &TypeRef) -> String {
+    format!("{}{}", choice.choice_stem().unwrap_or_default(), upper_first(&ty.code))
+}
+
+/// The one type that a change is about: by its path, its own list of types or its slice name.
+fn named_type(choice: &Tree, change: &Change) -> Result<Option<TypeRef>, Refusal> {
+    let stated = change.written.as_ref().map_or(&[][..], |written| &written.types);
+    let is_renamed = is_renamed(choice, change);
+    let name = if is_renamed { Some(change.name.as_str()) } else { change.slice_name() };
+    let allowed = || choice.element.types.iter().chain(&choice.inherited.types);
+    match (allowed().find(|ty| Some(slice_name_for(choice, ty).as_str()) == name), stated) {
+        (Some(named), _) if is_renamed && stated.iter().any(|ty| ty.code != named.code) => {
+            Err(format!("`{}` can have no type but {}", change.path, named.code))
+        }
+        (_, [only]) => Ok(Some(allowed().find(|ty| ty.code == only.code).unwrap_or(only).clone())),
+        (None, _) if is_renamed => Err(format!("`{}` names no type that the choice allows", change.path)),
+        (named, _) => Ok(named.cloned()),
     }
 }
 

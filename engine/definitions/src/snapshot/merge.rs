@@ -31,6 +31,7 @@ impl Generator<'_> {
                 self.take_from_profile(element, ty, profile, change)?;
             }
             overlay(element, written, &self.url);
+            self.check_value_types(written, element);
         }
         let element = &tree.element;
         if element.binding.is_some()
@@ -40,6 +41,21 @@ impl Generator<'_> {
             tree.edit().binding = None;
         }
         Ok(())
+    }
+
+    fn check_value_types(&mut self, written: &ElementDefinition, merged: &ElementDefinition) {
+        let may_be = |name: &str| {
+            let is_same = |ty: &TypeRef| ty.code == name || is_system_text(merged, name);
+            merged.types.is_empty() || merged.types.iter().any(is_same)
+        };
+        let types =
+            [&written.fixed, &written.pattern].into_iter().filter_map(|it| it.as_ref()?.node().type_name());
+        for name in types.filter(|name| !may_be(name)) {
+            self.object(
+                None,
+                format!("`{}` is given a value of type {name}, which it cannot have", written.path),
+            );
+        }
     }
 
     fn is_bindable(&self, ty: &TypeRef) -> bool {
@@ -99,10 +115,7 @@ impl Generator<'_> {
         inherited: &ElementDefinition,
         change: &Change,
     ) -> Result<(), Refusal> {
-        // The base definitions give these FHIRPath's types, which profiles spell in several ways.
-        let is_system = (change.name == "id" || inherited.base_path.as_deref() == Some("Extension.url"))
-            && matches!(ty.code.as_str(), "string" | "id" | "uri");
-        if is_system || inherited.types.is_empty() {
+        if is_system_text(inherited, &ty.code) || inherited.types.is_empty() {
             return Ok(());
         }
         let version = self.definitions.version();
@@ -132,7 +145,7 @@ impl Generator<'_> {
         if strays.len() == ty.target_profiles.len() {
             return Err(message);
         }
-        self.object(Some(change.index), message);
+        self.object(None, message);
         Ok(())
     }
 
@@ -180,9 +193,15 @@ impl Generator<'_> {
             ),
         ];
         for (_, what) in widenings.into_iter().filter(|(is_wider, _)| *is_wider) {
-            self.object(Some(change.index), format!("`{}` cannot {what} that it inherits", change.path));
+            self.object(None, format!("`{}` cannot {what} that it inherits", change.path));
         }
     }
+}
+
+/// The base definitions give ids and an extension's URL a type of FHIRPath's, which profiles spell in several ways.
+fn is_system_text(element: &ElementDefinition, type_name: &str) -> bool {
+    (element.name() == "id" || element.base_path.as_deref() == Some("Extension.url"))
+        && matches!(type_name, "string" | "id" | "uri")
 }
 
 fn overlay(element: &mut ElementDefinition, written: &ElementDefinition, url: &str) {
@@ -208,13 +227,15 @@ fn overlay(element: &mut ElementDefinition, written: &ElementDefinition, url: &s
     element.earlier_sources.push(std::mem::replace(&mut element.source, written.source.clone()));
 }
 
-/// A binding that is restated drops the additional ones that it had.
 fn merge_binding(old: Option<Binding>, new: &Binding) -> Binding {
-    let (strength, value_set) = old.map_or((None, None), |old| (old.strength, old.value_set));
+    let Some(mut old) = old else { return new.clone() };
+    old.additional.retain(|kept| !new.additional.contains(kept));
     Binding {
-        strength: new.strength.or(strength),
-        value_set: new.value_set.clone().or(value_set),
-        additional: new.additional.clone(),
+        strength: new.strength.or(old.strength),
+        value_set: new.value_set.clone().or(old.value_set),
+        // A maximum value set goes with the binding that it limits.
+        max_value_set: new.max_value_set.clone(),
+        additional: [old.additional, new.additional.clone()].concat(),
     }
 }
 

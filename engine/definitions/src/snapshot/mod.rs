@@ -40,6 +40,15 @@ pub(crate) struct Waiting {
     depth: usize,
 }
 
+/// What becomes of a choice's other types when a differential says only `valueQuantity`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NamedTypes {
+    /// They are ruled out: in STU3, and in any version when HL7's validator loads a differential.
+    AreAll,
+    /// They stay, as in the snapshots that are published from R4 on.
+    AreSome,
+}
+
 /// Why no snapshot can be made.
 type Refusal = String;
 
@@ -48,19 +57,28 @@ struct Generator<'d> {
     url: String,
     /// It may add elements.
     defines_type: bool,
+    naming: NamedTypes,
     waiting: Waiting,
     objections: Vec<Objection>,
+    unknown_paths: Vec<String>,
     size: usize,
 }
 
-pub(crate) fn generate(definitions: &Definitions, resource: &Handle, waiting: &Waiting) -> Generated {
-    let mut structure = Structure::without_elements(resource);
+pub(crate) fn generate(
+    definitions: &Definitions,
+    resource: &Handle,
+    naming: NamedTypes,
+    waiting: &Waiting,
+) -> Generated {
+    let structure = Structure::without_elements(resource);
     let mut generator = Generator {
         definitions,
         url: structure.url.clone(),
         defines_type: resource.node().child_value("derivation") != Some("constraint"),
+        naming,
         waiting: waiting.clone(),
         objections: Vec::new(),
+        unknown_paths: Vec::new(),
         size: 0,
     };
     generator.waiting.resources.push(resource.clone());
@@ -68,10 +86,8 @@ pub(crate) fn generate(definitions: &Definitions, resource: &Handle, waiting: &W
         let broken = |cause| Unavailable::Broken { url: structure.url.clone(), cause };
         generator.derive(&structure, &base).map_err(broken)
     });
-    let structure = elements.map(|elements| {
-        structure.elements = elements;
-        structure
-    });
+    let structure =
+        elements.map(|elements| Structure { elements, unknown_paths: generator.unknown_paths, ..structure });
     Generated { structure, objections: generator.objections }
 }
 
@@ -95,6 +111,7 @@ impl Generator<'_> {
             let (own, inherited) = (&structure.type_name, &base.type_name);
             return Err(format!("it constrains `{own}`, and its base {} is for `{inherited}`", base.url));
         }
+        self.unknown_paths.clone_from(&base.unknown_paths);
         let mut root = Tree::of(base, 0);
         let differential = ElementDefinition::read_all(&structure.resource, "differential");
         let named = differential.first().and_then(|first| first.path.split('.').next());
@@ -120,7 +137,9 @@ impl Generator<'_> {
             return Ok(());
         }
         self.waiting.depth += 1;
-        if change.children.iter().any(|child| tree.child_for(&child.name).is_none()) {
+        let is_folded = change.children.iter().any(|child| tree.child_for(&child.name).is_none());
+        let is_slice = tree.element.slice_name.is_some() && !is_folded;
+        if is_folded {
             is_guess |= !self.unfold(tree, change)?;
         }
         let mut changes = &change.children[..];
@@ -134,20 +153,34 @@ impl Generator<'_> {
                 Some(place) => {
                     if place < furthest && !self.defines_type {
                         let later = &tree.children[furthest].name;
-                        self.object(None, format!("`{}` must come before `{later}`", first.path));
+                        self.object(
+                            Some(first.index),
+                            format!("`{}` must come before `{later}`", first.path),
+                        );
                     }
                     furthest = furthest.max(place);
-                    self.apply_group(&mut tree.children[place], group, is_guess)?;
+                    let child = &mut tree.children[place];
+                    match child.choice_stem() {
+                        Some(_) => self.apply_to_choice(child, group, is_slice, is_guess)?,
+                        None => self.apply_group(child, group, is_guess)?,
+                    }
                 }
                 None if is_guess => {}
-                None if tree.element.types.len() > 1 => {
-                    return Err(format!("`{}` lies in an element that still has several types", first.path));
-                }
-                None => return Err(format!("its base has no element `{}`", first.path)),
+                None => group.iter().for_each(|unknown| self.leave_out(unknown, tree)),
             }
         }
         self.waiting.depth -= 1;
         Ok(())
+    }
+
+    /// HL7's validator goes on with the rest of such a profile.
+    fn leave_out(&mut self, change: &Change, parent: &Tree) {
+        let message = match parent.element.types.len() {
+            0 | 1 => format!("the base has no element `{}`", change.path),
+            _ => format!("`{}` lies in an element that still has several types", change.path),
+        };
+        self.object(Some(change.index), message);
+        self.unknown_paths.push(change.path.clone());
     }
 
     fn add_element(&self, parent: &mut Tree, change: &Change) -> Option<usize> {

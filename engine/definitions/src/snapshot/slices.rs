@@ -13,9 +13,6 @@ impl Generator<'_> {
         group: &[Change],
         is_guess: bool,
     ) -> Result<(), Refusal> {
-        if tree.choice_stem().is_some() {
-            return self.apply_to_choice(tree, group, is_guess);
-        }
         let is_extension = matches!(tree.name.as_str(), "extension" | "modifierExtension");
         let first = &group[0];
         if first.has_slicing()
@@ -31,7 +28,8 @@ impl Generator<'_> {
             || (!is_sliced && !is_guess && group.len() == 1);
         if is_entry {
             self.apply(tree, first, is_guess)?;
-            if let Some(name) = first.slice_name() {
+            if let Some(name) = first.slice_name().filter(|_| tree.element.slice_name.is_none()) {
+                self.object(None, format!("`{}` has the slice `{name}`, and no slicing", first.path));
                 tree.edit().slice_name = Some(name.to_owned());
             }
         }
@@ -45,6 +43,9 @@ impl Generator<'_> {
                 return Err(format!("`{}` has slices, and no slicing to tell them apart", slice.path));
             }
         }
+        if is_entry && first.has_slicing() && tree.inherited.slicing.is_none() && tree.children.is_empty() {
+            self.check_restated_slicings(tree, slices);
+        }
         self.apply_slices(tree, slices, is_guess)?;
         if !is_entry {
             let required =
@@ -54,9 +55,25 @@ impl Generator<'_> {
         Ok(())
     }
 
+    /// HL7's tools read a slicing on a slice of a data type as a second slicing of the element.
+    fn check_restated_slicings(&mut self, tree: &Tree, slices: &[Change]) {
+        for written in slices.iter().filter_map(|slice| slice.written.as_ref()) {
+            if written.slicing.is_some() && written.slicing != tree.element.slicing {
+                let name = written.slice_name.as_deref().unwrap_or_default();
+                self.object(
+                    None,
+                    format!("the slice `{name}` states another slicing than `{}` has", written.path),
+                );
+            }
+        }
+    }
+
     fn apply_slices(&mut self, tree: &mut Tree, slices: &[Change], is_guess: bool) -> Result<(), Refusal> {
+        let mut furthest = 0;
         for change in slices {
             let name = change.slice_name();
+            let is_inherited =
+                tree.inherited.slicing.is_some() && name.is_some_and(|name| !name.contains('/'));
             let sliced = tree.sliced_by(name.unwrap_or_default());
             let place = match name.and_then(|name| sliced.slice_place(name)) {
                 Some(place) => place,
@@ -76,6 +93,14 @@ impl Generator<'_> {
                 }
                 None => self.add_slice(sliced, name, change)?,
             };
+            if is_inherited && place < std::mem::replace(&mut furthest, place) {
+                let name = name.unwrap_or_default();
+                let message = format!(
+                    "the slice `{name}` of `{}` must keep its place, before any new ones",
+                    change.path
+                );
+                self.object(None, message);
+            }
             let slice = &mut sliced.slices[place];
             merge_slicing(slice.edit(), change);
             self.apply(slice, change, is_guess)?;

@@ -84,7 +84,8 @@ impl Tree {
     /// The child of this name, or the choice that has it as one of its forms.
     pub fn child_for(&self, name: &str) -> Option<usize> {
         let stems = name.match_indices(char::is_uppercase).map(|(end, _)| &name[..end]);
-        let mut choices = stems.take(4).filter_map(|stem| self.places.get(&format!("{stem}[x]")));
+        let mut choices =
+            stems.take(4).chain([name]).filter_map(|stem| self.places.get(&format!("{stem}[x]")));
         self.places.get(name).or_else(|| choices.next()).copied()
     }
 
