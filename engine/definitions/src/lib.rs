@@ -15,7 +15,7 @@ pub use element::{
     Slicing, SlicingRules, Strength, TypeRef, extensions,
 };
 pub use handle::Handle;
-pub use snapshot::{Generated, Objection};
+pub use snapshot::{Generated, Objection, Place};
 pub use store::{Definitions, Unavailable};
 pub use structure::{Context, ContextKind, Structure};
 

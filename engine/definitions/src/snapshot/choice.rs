@@ -3,7 +3,7 @@
 use super::changes::Change;
 use super::slices::merge_slicing;
 use super::tree::Tree;
-use super::{Generator, NamedTypes, Refusal};
+use super::{Generator, NamedTypes, Place, Refusal};
 use crate::{Discriminator, DiscriminatorKind, Slicing, SlicingRules, TypeRef};
 
 impl Generator<'_> {
@@ -17,7 +17,7 @@ impl Generator<'_> {
     ) -> Result<(), Refusal> {
         let first = &group[0];
         if Some(first.name.as_str()) == tree.choice_stem() && !first.has_slicing() {
-            self.object(None, format!("`{}` is a choice, so its path must end in `[x]`", first.path));
+            self.object(Place::Whole, format!("`{}` is a choice, so its path must end in `[x]`", first.path));
         }
         let is_alone = group.len() == 1 && tree.element.slicing.is_none() && !first.has_slicing();
         let has_entry = match is_renamed(tree, first) {
@@ -96,7 +96,7 @@ impl Generator<'_> {
             && given != usual
         {
             self.object(
-                None,
+                Place::Whole,
                 format!("the type slice `{given}` of `{}` must be named `{usual}`", change.path),
             );
         }

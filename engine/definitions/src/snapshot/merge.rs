@@ -6,7 +6,7 @@ use assay_fhir::{Name, Node};
 
 use super::changes::Change;
 use super::tree::Tree;
-use super::{Generator, Refusal};
+use super::{Generator, Place, Refusal};
 use crate::element::extensions;
 use crate::{
     Binding, CORE, Constraint, ElementDefinition, Max, Strength, Structure, TypeRef, split_canonical,
@@ -52,7 +52,7 @@ impl Generator<'_> {
             [&written.fixed, &written.pattern].into_iter().filter_map(|it| it.as_ref()?.node().type_name());
         for name in types.filter(|name| !may_be(name)) {
             self.object(
-                None,
+                Place::Whole,
                 format!("`{}` is given a value of type {name}, which it cannot have", written.path),
             );
         }
@@ -145,7 +145,7 @@ impl Generator<'_> {
         if strays.len() == ty.target_profiles.len() {
             return Err(message);
         }
-        self.object(None, message);
+        self.object(Place::Whole, message);
         Ok(())
     }
 
@@ -193,7 +193,7 @@ impl Generator<'_> {
             ),
         ];
         for (_, what) in widenings.into_iter().filter(|(is_wider, _)| *is_wider) {
-            self.object(None, format!("`{}` cannot {what} that it inherits", change.path));
+            self.object(Place::Whole, format!("`{}` cannot {what} that it inherits", change.path));
         }
     }
 }

@@ -20,9 +20,17 @@ const MAX_ELEMENTS: usize = 100_000;
 /// Something that a differential may not do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Objection {
-    /// The element's place in the differential, if the objection is to that element alone.
-    pub element: Option<usize>,
+    pub place: Place,
     pub message: String,
+}
+
+/// What an objection is to. Elements are numbered as in the differential.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Whole,
+    Element(usize),
+    /// What the element becomes in the snapshot.
+    Outcome(usize),
 }
 
 /// What came of a differential.
@@ -154,7 +162,7 @@ impl Generator<'_> {
                     if place < furthest && !self.defines_type {
                         let later = &tree.children[furthest].name;
                         self.object(
-                            Some(first.index),
+                            Place::Element(first.index),
                             format!("`{}` must come before `{later}`", first.path),
                         );
                     }
@@ -179,7 +187,7 @@ impl Generator<'_> {
             0 | 1 => format!("the base has no element `{}`", change.path),
             _ => format!("`{}` lies in an element that still has several types", change.path),
         };
-        self.object(Some(change.index), message);
+        self.object(Place::Element(change.index), message);
         self.unknown_paths.push(change.path.clone());
     }
 
@@ -203,7 +211,7 @@ impl Generator<'_> {
         }
     }
 
-    fn object(&mut self, element: Option<usize>, message: String) {
-        self.objections.push(Objection { element, message });
+    fn object(&mut self, place: Place, message: String) {
+        self.objections.push(Objection { place, message });
     }
 }

@@ -2,7 +2,7 @@
 
 use super::changes::Change;
 use super::tree::Tree;
-use super::{Generator, Refusal};
+use super::{Generator, Place, Refusal};
 use crate::{Discriminator, DiscriminatorKind, ElementDefinition, Max, Slicing, SlicingRules};
 
 impl Generator<'_> {
@@ -29,7 +29,10 @@ impl Generator<'_> {
         if is_entry {
             self.apply(tree, first, is_guess)?;
             if let Some(name) = first.slice_name().filter(|_| tree.element.slice_name.is_none()) {
-                self.object(None, format!("`{}` has the slice `{name}`, and no slicing", first.path));
+                self.object(
+                    Place::Outcome(first.index),
+                    format!("`{}` has the slice `{name}`, and no slicing", first.path),
+                );
                 tree.edit().slice_name = Some(name.to_owned());
             }
         }
@@ -61,7 +64,7 @@ impl Generator<'_> {
             if written.slicing.is_some() && written.slicing != tree.element.slicing {
                 let name = written.slice_name.as_deref().unwrap_or_default();
                 self.object(
-                    None,
+                    Place::Whole,
                     format!("the slice `{name}` states another slicing than `{}` has", written.path),
                 );
             }
@@ -99,7 +102,7 @@ impl Generator<'_> {
                     "the slice `{name}` of `{}` must keep its place, before any new ones",
                     change.path
                 );
-                self.object(None, message);
+                self.object(Place::Whole, message);
             }
             let slice = &mut sliced.slices[place];
             merge_slicing(slice.edit(), change);
