@@ -1,11 +1,11 @@
 //! Chooses a release's definitions and packs them as `layout` describes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::Result;
 use crate::layout::SEARCH_KEY;
@@ -16,83 +16,86 @@ use crate::source::{Source, items, text};
 const BLOCK_SIZE: usize = 48 << 10;
 
 /// Code systems under other URLs belong to others, even where HL7's packages carry a copy.
-const HL7_URLS: [&str; 2] = ["http://hl7.org/fhir/", "http://terminology.hl7.org/"];
+const HL7_HOSTS: [&str; 4] = [
+    "http://hl7.org/fhir/",
+    "http://www.hl7.org/fhir/",
+    "http://terminology.hl7.org/",
+    "http://cds-hooks.hl7.org/",
+];
 
-pub fn archive(source: &Source) -> Result<Vec<u8>> {
-    let mut selection = Selection { source, entries: BTreeMap::new() };
-    for definition in source.all("StructureDefinition") {
-        if definition["kind"] != "logical" && definition["snapshot"].is_object() {
-            selection.add_structure(definition);
-        }
-    }
-    // The specification's examples of this resource type define nothing.
-    for parameter in source.all("SearchParameter").filter(|it| !text(&it["id"]).starts_with("example")) {
-        selection.add_search_parameter(parameter);
-    }
-    pack(&selection.entries)
+/// The last parts of those URLs of HL7's that hold the codes of the ADA, NUCC, DICOM, ISO and SNOMED.
+const OF_OTHERS: [&str; 6] = [
+    "ADAToothSurfaceCodes",
+    "ADAUniversalToothDesignationSystem",
+    "v3-HealthcareProviderTaxonomyHIPAA",
+    "dicom-audit-lifecycle",
+    "iso-21089-lifecycle",
+    "snomed-intl-gps",
+];
+
+type Entries = BTreeMap<String, String>;
+
+/// What a package gives to every release that loads it.
+pub fn shared_archive(package: &Source, kinds: &[&'static str]) -> Result<Vec<u8>> {
+    pack(&kinds.iter().flat_map(|kind| package.all(kind)).filter_map(entry).collect())
 }
 
-struct Selection<'s> {
-    source: &'s Source,
-    entries: BTreeMap<String, String>,
+/// A release's own definitions, less those that a shared archive replaces. As in HL7's validator, the
+/// terminology package and the extensions pack beat the core, but for a value set that the core
+/// names with its version.
+pub fn release_archive(core: &Source, extensions: Option<&Source>, terminology: &Source) -> Result<Vec<u8>> {
+    let has = |package: &Source, kind, resource: &Value| package.get(kind, text(&resource["url"])).is_some();
+    let is_in_pack = |kind, resource: &Value| extensions.is_some_and(|pack| has(pack, kind, resource));
+    let structures: Vec<&Value> =
+        core.all("StructureDefinition").filter(|it| !is_in_pack("StructureDefinition", it)).collect();
+    let pinned: BTreeSet<&str> = structures
+        .iter()
+        .flat_map(|definition| items(&definition["snapshot"]["element"]))
+        .filter_map(|element| Some(text(&element["binding"]["valueSet"]).split_once('|')?.0))
+        .collect();
+    let is_kept = |kind, resource: &Value| {
+        !has(terminology, kind, resource)
+            && (!is_in_pack(kind, resource) || pinned.contains(text(&resource["url"])))
+    };
+    let own = |kind| core.all(kind).filter(move |resource| is_kept(kind, resource));
+    let resources = structures.iter().copied().chain(own("CodeSystem")).chain(own("ValueSet"));
+    let mut entries: Entries = resources.filter_map(entry).collect();
+    let added = extensions.into_iter().flat_map(|pack| pack.all("SearchParameter"));
+    for parameter in core.all("SearchParameter").chain(added.filter(|it| !has(core, "SearchParameter", it))) {
+        add_search_parameter(&mut entries, parameter);
+    }
+    pack(&entries)
 }
 
-impl Selection<'_> {
-    /// Returns whether the resource is new.
-    fn add(&mut self, resource: &Value) -> bool {
-        let key = format!("{} {}", text(&resource["resourceType"]), text(&resource["url"]));
-        let is_new = !self.entries.contains_key(&key);
-        self.entries.entry(key).or_insert_with(|| without_prose(resource).to_string());
-        is_new
-    }
-
-    fn add_structure(&mut self, definition: &Value) {
-        self.add(definition);
-        for binding in items(&definition["snapshot"]["element"]).iter().map(|element| &element["binding"]) {
-            let own = (binding["strength"] != "example").then_some(binding);
-            let limits =
-                items(&binding["extension"]).iter().filter(|it| text(&it["url"]).ends_with("maxValueSet"));
-            for holder in own.into_iter().chain(limits).chain(items(&binding["additional"])) {
-                for key in [
-                    "valueSet",
-                    "valueSetUri",
-                    "valueSetReference",
-                    "valueCanonical",
-                    "valueUri",
-                    "valueReference",
-                ] {
-                    self.add_value_set(holder[key].as_str().unwrap_or(text(&holder[key]["reference"])));
-                }
-            }
+/// The key and text of a resource that belongs in the digest.
+fn entry(resource: &Value) -> Option<(String, String)> {
+    let (kind, url) = (text(&resource["resourceType"]), text(&resource["url"]));
+    let is_of_others = OF_OTHERS.contains(&url.rsplit('/').next().unwrap_or_default());
+    let kept = match kind {
+        "StructureDefinition" if resource["kind"] == "logical" || !resource["snapshot"].is_object() => None,
+        // The specification's examples of this resource type define nothing.
+        "SearchParameter" if text(&resource["id"]).starts_with("example") => None,
+        "CodeSystem" if !HL7_HOSTS.iter().any(|host| url.starts_with(host)) => None,
+        // The URL stays known, and its codes are for a terminology server to check.
+        "CodeSystem" if is_of_others => {
+            Some(json!({"resourceType": kind, "url": url, "status": "active", "content": "not-present"}))
         }
-    }
+        "ValueSet" if is_of_others => Some(json!({"resourceType": kind, "url": url, "status": "active"})),
+        _ => Some(without_prose(resource)),
+    };
+    Some((format!("{kind} {url}"), kept?.to_string()))
+}
 
-    fn add_value_set(&mut self, canonical: &str) {
-        let source = self.source;
-        let Some(value_set) = source.get("ValueSet", canonical).filter(|found| self.add(found)) else {
-            return;
-        };
-        for part in ["include", "exclude"].iter().flat_map(|key| items(&value_set["compose"][key])) {
-            let system = text(&part["system"]);
-            if HL7_URLS.iter().any(|prefix| system.starts_with(prefix))
-                && let Some(code_system) = source.get("CodeSystem", system)
-            {
-                self.add(code_system);
-            }
-            items(&part["valueSet"]).iter().for_each(|inner| self.add_value_set(text(inner)));
-        }
-    }
-
-    fn add_search_parameter(&mut self, parameter: &Value) {
-        self.add(parameter);
-        for base in items(&parameter["base"]) {
-            let urls = self.entries.entry(format!("{SEARCH_KEY} {}", text(base))).or_default();
-            urls.extend([if urls.is_empty() { "" } else { " " }, text(&parameter["url"])]);
-        }
+fn add_search_parameter(entries: &mut Entries, parameter: &Value) {
+    let Some((key, resource)) = entry(parameter) else { return };
+    entries.insert(key, resource);
+    for base in items(&parameter["base"]) {
+        let urls = entries.entry(format!("{SEARCH_KEY} {}", text(base))).or_default();
+        urls.extend([if urls.is_empty() { "" } else { " " }, text(&parameter["url"])]);
     }
 }
 
-fn pack(entries: &BTreeMap<String, String>) -> Result<Vec<u8>> {
+fn pack(entries: &Entries) -> Result<Vec<u8>> {
     let mut blocks: Vec<(&str, String)> = Vec::new();
     for (key, text) in entries {
         let line = format!("{key}\t{text}\n");

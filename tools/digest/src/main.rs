@@ -7,10 +7,12 @@ mod prose;
 mod source;
 mod structure;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use source::{RELEASES, Source};
+use definitions::{release_archive, shared_archive};
+use source::{EXTENSION_PACKS, RELEASES, Source, TERMINOLOGY};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -31,11 +33,21 @@ fn main() -> ExitCode {
 
 fn make(packages: &Path, output: &Path) -> Result<()> {
     let mut tables = structure::Tables::default();
-    let mut files = Vec::new();
+    let terminology = Source::read(packages, TERMINOLOGY)?;
+    let mut files =
+        vec![("terminology.bin".to_owned(), shared_archive(&terminology, &["CodeSystem", "ValueSet"])?)];
+    let mut packs = BTreeMap::new();
+    for (name, package) in EXTENSION_PACKS {
+        let pack = Source::read(packages, package)?;
+        let archive = shared_archive(&pack, &["CodeSystem", "StructureDefinition", "ValueSet"])?;
+        files.push((format!("extensions-{name}.bin"), archive));
+        packs.insert(name, pack);
+    }
     for (version, release) in (0..).zip(&RELEASES) {
-        let source = Source::read(packages, release)?;
-        tables.add_version(version, &source)?;
-        files.push((format!("definitions-{}.bin", release.version), definitions::archive(&source)?));
+        let core = Source::read(packages, release.core)?;
+        tables.add_version(version, &core)?;
+        let archive = release_archive(&core, release.extensions.map(|name| &packs[name]), &terminology)?;
+        files.push((format!("definitions-{}.bin", release.version), archive));
     }
     files.extend(tables.into_files());
     std::fs::create_dir_all(output)?;

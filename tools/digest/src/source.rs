@@ -10,41 +10,41 @@ use serde_json::Value;
 
 use crate::Result;
 
+/// Archives are named as `npm pack` names them.
 pub struct Release {
     pub version: &'static str,
-    /// The archive with the release's own definitions, as `npm pack` names it.
-    core: &'static str,
-    /// Archives with what later releases moved out of the core package. The core's copy wins.
-    companions: &'static [&'static str],
+    pub core: &'static str,
+    /// The name of its extensions pack, in `EXTENSION_PACKS`.
+    pub extensions: Option<&'static str>,
 }
 
 /// In the order of `FhirVersion`. The examples packages of STU3 and R4 hold all their definitions.
 pub const RELEASES: [Release; 4] = [
-    Release { version: "3.0", core: "hl7.fhir.r3.examples-3.0.2", companions: &[] },
-    Release { version: "4.0", core: "hl7.fhir.r4.examples-4.0.1", companions: &[] },
-    Release { version: "4.3", core: "hl7.fhir.r4b.core-4.3.0", companions: &["hl7.terminology.r4-7.0.1"] },
-    Release {
-        version: "5.0",
-        core: "hl7.fhir.r5.core-5.0.0",
-        companions: &["hl7.fhir.uv.extensions.r5-5.3.0-ballot-tc1", "hl7.terminology.r5-7.0.1"],
-    },
+    Release { version: "3.0", core: "hl7.fhir.r3.examples-3.0.2", extensions: None },
+    Release { version: "4.0", core: "hl7.fhir.r4.examples-4.0.1", extensions: Some("r4") },
+    Release { version: "4.3", core: "hl7.fhir.r4b.core-4.3.0", extensions: Some("r4") },
+    Release { version: "5.0", core: "hl7.fhir.r5.core-5.0.0", extensions: Some("r5") },
 ];
+
+pub const EXTENSION_PACKS: [(&str, &str); 2] =
+    [("r4", "hl7.fhir.uv.extensions.r4-5.3.0"), ("r5", "hl7.fhir.uv.extensions.r5-5.3.0")];
+
+/// Its twin for R5 has the same code systems and value sets, so this one serves every release.
+pub const TERMINOLOGY: &str = "hl7.terminology.r4-7.0.1";
 
 const KINDS: [&str; 4] = ["StructureDefinition", "ValueSet", "CodeSystem", "SearchParameter"];
 
-/// One release's definitions, by resource type and canonical URL.
+/// One package's definitions, by resource type and canonical URL.
 pub struct Source(BTreeMap<(&'static str, String), Value>);
 
 impl Source {
-    pub fn read(folder: &Path, release: &Release) -> Result<Source> {
+    pub fn read(folder: &Path, package: &str) -> Result<Source> {
+        let path = folder.join(format!("{package}.tgz"));
+        let files = read_archive(&path).map_err(|error| format!("{}: {error}", path.display()))?;
         let mut resources = BTreeMap::new();
-        for package in [release.core].iter().chain(release.companions) {
-            let path = folder.join(format!("{package}.tgz"));
-            let files = read_archive(&path).map_err(|error| format!("{}: {error}", path.display()))?;
-            for (kind, resource) in files.into_values() {
-                if let Some(url) = resource["url"].as_str() {
-                    resources.entry((kind, url.to_owned())).or_insert(resource);
-                }
+        for (kind, resource) in files.into_values() {
+            if let Some(url) = resource["url"].as_str() {
+                resources.entry((kind, url.to_owned())).or_insert(resource);
             }
         }
         Ok(Source(resources))

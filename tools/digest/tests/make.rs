@@ -14,9 +14,9 @@ const PACKAGES: [&str; 7] = [
     "hl7.fhir.r4.examples-4.0.1",
     "hl7.fhir.r4b.core-4.3.0",
     "hl7.fhir.r5.core-5.0.0",
-    "hl7.fhir.uv.extensions.r5-5.3.0-ballot-tc1",
+    "hl7.fhir.uv.extensions.r4-5.3.0",
+    "hl7.fhir.uv.extensions.r5-5.3.0",
     "hl7.terminology.r4-7.0.1",
-    "hl7.terminology.r5-7.0.1",
 ];
 
 fn definition(name: &str, part_type: &str, prose: &str) -> Value {

@@ -1,5 +1,6 @@
 //! HL7's base definitions as resources without prose, inflated a block at a time when first asked for.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::sync::OnceLock;
 
@@ -11,20 +12,23 @@ use crate::{Document, FhirVersion, Format, Type};
 /// The digest is made and tested with the program, so a fault in it is a bug and not bad input.
 const INTACT: &str = "the built-in digest is intact";
 
-static ARCHIVES: [Archive; 4] = [
+static RELEASES: [Archive; 4] = [
     Archive::new(include_bytes!("../../digest/definitions-3.0.bin")),
     Archive::new(include_bytes!("../../digest/definitions-4.0.bin")),
     Archive::new(include_bytes!("../../digest/definitions-4.3.bin")),
     Archive::new(include_bytes!("../../digest/definitions-5.0.bin")),
 ];
+static EXTENSIONS_R4: Archive = Archive::new(include_bytes!("../../digest/extensions-r4.bin"));
+static EXTENSIONS_R5: Archive = Archive::new(include_bytes!("../../digest/extensions-r5.bin"));
+static TERMINOLOGY: Archive = Archive::new(include_bytes!("../../digest/terminology.bin"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DefinitionKind {
-    /// Types, core profiles and core extensions, as snapshots with their invariants and bindings.
+    /// Types, core profiles and HL7's extensions, as snapshots with their invariants and bindings.
     StructureDefinition,
-    /// Those that a binding other than an example needs.
+    /// Those of the release, of the extensions pack and of HL7 Terminology.
     ValueSet,
-    /// HL7's own, where those value sets need them.
+    /// HL7's own, from the same three.
     CodeSystem,
     SearchParameter,
 }
@@ -32,17 +36,30 @@ pub enum DefinitionKind {
 impl FhirVersion {
     /// A built-in definition. A `|version` after the URL is ignored, since there is only one of each.
     pub fn definition(self, kind: DefinitionKind, canonical: &str) -> Option<&'static Document> {
-        let url = canonical.split('|').next()?;
-        let entry = ARCHIVES[self as usize].entry(&format!("{kind:?} {url}"))?;
+        let key = format!("{kind:?} {}", canonical.split('|').next()?);
+        let entry = self.archives(kind).find_map(|archive| archive.entry(&key))?;
         let parse = || Box::new(Document::parse(&*entry.text, Format::Json, self).expect(INTACT));
-        Some(entry.document.get_or_init(parse))
+        Some(entry.documents[self as usize].get_or_init(parse))
     }
 
-    /// The URL of every built-in definition of a kind, in order. This inflates the whole archive.
+    /// The URL of every built-in definition of a kind, in order. This inflates whole archives.
     pub fn definition_urls(self, kind: DefinitionKind) -> impl Iterator<Item = &'static str> {
         let prefix = format!("{kind:?} ");
-        let entries = ARCHIVES[self as usize].blocks().iter().flat_map(Block::entries);
-        entries.filter_map(move |entry| entry.key.strip_prefix(&prefix))
+        let entries = self.archives(kind).flat_map(Archive::blocks).flat_map(Block::entries);
+        entries.filter_map(|entry| entry.key.strip_prefix(&prefix)).collect::<BTreeSet<_>>().into_iter()
+    }
+
+    /// A release's own archive lacks whatever a shared one replaces.
+    fn archives(self, kind: DefinitionKind) -> impl Iterator<Item = &'static Archive> {
+        let extensions = match self {
+            FhirVersion::Stu3 => None,
+            FhirVersion::R4 | FhirVersion::R4B => Some(&EXTENSIONS_R4),
+            FhirVersion::R5 => Some(&EXTENSIONS_R5),
+        };
+        let is_terminology = matches!(kind, DefinitionKind::ValueSet | DefinitionKind::CodeSystem);
+        [Some(&RELEASES[self as usize]), is_terminology.then_some(&TERMINOLOGY), extensions]
+            .into_iter()
+            .flatten()
     }
 }
 
@@ -58,7 +75,7 @@ impl Type {
     pub fn search_parameters(self) -> impl Iterator<Item = &'static Document> {
         let version = self.version();
         self.ancestry()
-            .filter_map(move |ty| ARCHIVES[version as usize].entry(&format!("{SEARCH_KEY} {}", ty.name())))
+            .filter_map(move |ty| RELEASES[version as usize].entry(&format!("{SEARCH_KEY} {}", ty.name())))
             .flat_map(|entry| entry.text.split(' '))
             .filter_map(move |url| version.definition(DefinitionKind::SearchParameter, url))
     }
@@ -78,7 +95,8 @@ struct Block {
 struct Entry {
     key: Box<str>,
     text: Box<str>,
-    document: OnceLock<Box<Document>>,
+    /// As each version reads it.
+    documents: [OnceLock<Box<Document>>; 4],
 }
 
 impl Archive {
@@ -115,7 +133,11 @@ impl Block {
             DeflateDecoder::new(self.deflated).read_to_string(&mut lines).expect(INTACT);
             let pairs = lines.lines().filter_map(|line| line.split_once('\t'));
             pairs
-                .map(|(key, text)| Entry { key: key.into(), text: text.into(), document: OnceLock::new() })
+                .map(|(key, text)| Entry {
+                    key: key.into(),
+                    text: text.into(),
+                    documents: Default::default(),
+                })
                 .collect()
         })
     }

@@ -87,7 +87,7 @@ pub const fn version_owner(version: u16) -> u16 {
     NONE - 1 - version
 }
 
-/// `definitions-VERSION.bin` holds lines of `KEY<tab>TEXT`, sorted by key and deflated in blocks. It opens
+/// Each archive of definitions holds lines of `KEY<tab>TEXT`, sorted by key and deflated in blocks. It opens
 /// with a line of `FIRST KEY<tab>DEFLATED LENGTH` for each block, and then an empty line.
 ///
 /// A key is a resource type, a space and a canonical URL, and its text is the resource in JSON. Or it

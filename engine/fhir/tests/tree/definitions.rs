@@ -34,6 +34,24 @@ fn core_extensions_and_profiles_are_there_and_others_are_not() {
 }
 
 #[test]
+fn the_extensions_pack_replaces_core_extensions_from_r4_on() {
+    let url = "http://hl7.org/fhir/StructureDefinition/data-absent-reason";
+    let versions =
+        FhirVersion::ALL.map(|it| it.definition(StructureDefinition, url)?.root().child_value("version"));
+    assert_eq!(versions[1..], [Some("5.3.0"); 3]);
+    assert_ne!(versions[0], Some("5.3.0"));
+}
+
+#[test]
+fn the_codes_of_others_stay_out_even_under_a_url_of_hl7s() {
+    let has_codes = |name| {
+        let url = format!("http://terminology.hl7.org/CodeSystem/{name}");
+        FhirVersion::R5.definition(CodeSystem, &url).unwrap().root().child("concept").is_some()
+    };
+    assert!(has_codes("v3-ActCode") && !has_codes("ADAToothSurfaceCodes"));
+}
+
+#[test]
 fn search_parameters_are_found_by_type() {
     for version in FhirVersion::ALL {
         let parameters = version.type_named("Patient").unwrap().search_parameters();
