@@ -19,8 +19,10 @@ const VALUE: Name = Name::known("value");
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
     Complete,
-    /// A fragment or an example: a code that it lacks may still be valid.
-    Partial,
+    /// A code that it lacks may still be valid.
+    Fragment,
+    /// Nor need its displays be the real ones.
+    Example,
     NotPresent,
     Supplement,
 }
@@ -81,7 +83,8 @@ impl CodeSystem {
                 Some("supplement") => Content::Supplement,
                 _ if concepts.is_empty() => Content::NotPresent,
                 Some("complete") => Content::Complete,
-                _ => Content::Partial,
+                Some("example") => Content::Example,
+                _ => Content::Fragment,
             },
             // FHIR asks that any case be accepted where the rule is not known.
             is_case_sensitive: node.child_value("caseSensitive") == Some("true"),
@@ -176,11 +179,18 @@ impl<'s> Concept<'s> {
         self.has("notSelectable", &["true"])
     }
 
+    /// In any language.
+    pub fn has_display(self, display: &str) -> bool {
+        self.displays().any(|(known, _)| is_same_display(known, display))
+    }
+
     /// Whether a display will do in a language; if not, those that would.
     pub fn check_display(self, display: &str, language: &str) -> Result<(), Vec<&'s str>> {
-        let is_same = |known: &str| known == display || known.to_lowercase() == display.to_lowercase();
+        let is_same = |known: &str| is_same_display(known, display);
         let is_related = |other: &str| primary_subtag(other).eq_ignore_ascii_case(primary_subtag(language));
-        if self.displays().any(|(known, written_in)| written_in.is_none_or(is_related) && is_same(known)) {
+        if self.system.content == Content::Example
+            || self.displays().any(|(known, written_in)| written_in.is_none_or(is_related) && is_same(known))
+        {
             return Ok(());
         }
         let serves =
@@ -259,6 +269,10 @@ impl<'s> Concept<'s> {
 pub(crate) fn versions_agree(one: &str, other: &str) -> bool {
     let is_wild = |part| matches!(part, "x" | "X" | "*");
     one.split(['.', '/']).zip(other.split(['.', '/'])).all(|(a, b)| a == b || is_wild(a) || is_wild(b))
+}
+
+fn is_same_display(one: &str, other: &str) -> bool {
+    one == other || one.to_lowercase() == other.to_lowercase()
 }
 
 fn primary_subtag(language: &str) -> &str {

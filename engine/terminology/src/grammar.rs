@@ -38,8 +38,24 @@ pub(crate) fn are_comparable_units(one: &str, other: &str) -> bool {
     octofhir_ucum::is_comparable(one, other).unwrap_or(false)
 }
 
+/// FHIR's own list of units has annotations with spaces, and after brackets, which UCUM's grammar lacks.
 fn is_unit(code: &str) -> bool {
-    octofhir_ucum::validate(code).is_ok()
+    let mut pieces = code.split('{');
+    let mut bare = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let Some((_, rest)) = piece.split_once('}').filter(|(annotation, _)| annotation.is_ascii()) else {
+            return false;
+        };
+        // An annotation that follows no unit stands for one.
+        if bare.is_empty() || bare.ends_with(['.', '/', '(']) {
+            bare.push('1');
+        }
+        if !(rest.is_empty() || rest.starts_with(['.', '/', ')'])) {
+            return false;
+        }
+        bare.push_str(rest);
+    }
+    !bare.is_empty() && octofhir_ucum::validate(&bare).is_ok()
 }
 
 /// RFC 6838's `type/subtype` before any parameters, or one of FHIR's short names for its formats.

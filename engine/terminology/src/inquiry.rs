@@ -66,7 +66,9 @@ impl<'a> Inquiry<'a> {
         language: Option<&str>,
     ) -> Option<bool> {
         self.terminology.client.as_ref()?;
-        if grammar::accepts(code.system?, code.code).is_some() {
+        let is_at_hand =
+            |url| self.terminology.code_system(url, code.version).is_ok_and(|it| it.is_whole(code.version));
+        if is_at_hand(code.system?) || grammar::accepts(code.system?, code.code).is_some() {
             return None;
         }
         let topic = Topic::Display { display: display.to_owned(), language: language.map(str::to_owned) };

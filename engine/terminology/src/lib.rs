@@ -29,11 +29,14 @@ use self::value_set::{Contained, ValueSet};
 pub const SNOMED_CT: &str = "http://snomed.info/sct";
 pub const LOINC: &str = "http://loinc.org";
 
+/// By canonical URL.
+type Compiled<T> = FrozenMap<String, Box<Result<T, Unavailable>>>;
+
 /// Only grows, and can be shared among threads.
 pub struct Terminology {
     definitions: Arc<Definitions>,
-    code_systems: FrozenMap<String, Box<Result<CodeSystem, Unavailable>>>,
-    value_sets: FrozenMap<String, Box<Result<(ValueSet, Contained), Unavailable>>>,
+    code_systems: Compiled<CodeSystem>,
+    value_sets: Compiled<(ValueSet, Contained)>,
     client: Option<Client>,
 }
 
@@ -50,6 +53,10 @@ impl Terminology {
     /// `cache` is a folder for this one server's answers.
     pub fn set_server(&mut self, server: Arc<dyn Server>, cache: Option<PathBuf>) {
         self.client = Some(Client::new(server, cache));
+    }
+
+    pub fn has_server(&self) -> bool {
+        self.client.is_some()
     }
 
     /// If the version that is asked for is not at hand, another stands in.
@@ -75,7 +82,7 @@ impl Terminology {
 }
 
 fn remembered<'m, T>(
-    known: &'m FrozenMap<String, Box<Result<T, Unavailable>>>,
+    known: &'m Compiled<T>,
     canonical: &str,
     compile: impl FnOnce() -> Result<T, Unavailable>,
 ) -> Result<&'m T, &'m Unavailable> {

@@ -69,6 +69,10 @@ impl<'a> Host<'a> for ValidationHost<'_, 'a> {
         codes::is_member(self.walk, item, value_set).map(Some).map_err(|reason| self.cannot_know(reason))
     }
 
+    fn subsumes(&self, ancestor: &Item<'a>, descendant: &Item<'a>) -> Result<Option<bool>, String> {
+        codes::subsumes(self.walk, ancestor, descendant).map_err(|reason| self.cannot_know(reason))
+    }
+
     fn conforms_to(&self, node: Node<'a>, profile: &str) -> Result<bool, String> {
         let profile = self
             .walk

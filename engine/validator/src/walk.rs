@@ -6,10 +6,14 @@ use std::rc::Rc;
 use assay_definitions::{Definitions, Unavailable};
 use assay_fhir::{FhirVersion, Node};
 use assay_fhirpath::ReferenceIndex;
+use assay_terminology::Inquiry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::codes::Unchecked;
 use crate::finding::{Kind, location};
 use crate::profile::Rule;
+use crate::rules::narrative::Anchors;
+use crate::rules::reference::holdings::Holdings;
 use crate::{Finding, Severity, Validator, element};
 
 /// Trials nest along references, and a Bundle can hold a chain of any length.
@@ -22,6 +26,12 @@ const BROKEN_DEFINITION: Kind = Kind::error("definition-broken", "processing");
 pub(crate) struct Walk<'a> {
     pub validator: &'a Validator,
     pub references: ReferenceIndex<'a>,
+    pub holdings: RefCell<FxHashMap<Node<'a>, Rc<Holdings<'a>>>>,
+    pub anchors: RefCell<FxHashMap<Node<'a>, Rc<Anchors<'a>>>>,
+    pub inquiry: Inquiry<'a>,
+    pub unchecked: Unchecked<'a>,
+    /// The language that each resource states.
+    pub languages: RefCell<FxHashMap<Node<'a>, Option<&'a str>>>,
     notes: RefCell<Vec<Note<'a>>>,
     /// What each rule says of each element that it was tried on; nothing while that is being worked out.
     trials: RefCell<FxHashMap<(Node<'a>, Rule<'a>), Option<Trial<'a>>>>,
@@ -55,8 +65,20 @@ impl<'a> Trial<'a> {
 
 impl<'a> Walk<'a> {
     pub fn new(validator: &'a Validator) -> Self {
-        let (references, notes, trials, nested_trials) = Default::default();
-        Walk { validator, references, notes, trials, nested_trials }
+        let (references, holdings, anchors, notes, trials, nested_trials) = Default::default();
+        let (inquiry, (unchecked, languages)) = (Inquiry::new(&validator.terminology), Default::default());
+        Walk {
+            validator,
+            inquiry,
+            unchecked,
+            languages,
+            references,
+            holdings,
+            anchors,
+            notes,
+            trials,
+            nested_trials,
+        }
     }
 
     pub fn definitions(&self) -> &'a Definitions {
@@ -133,6 +155,7 @@ impl<'a> Walk<'a> {
 
     /// In document order. What several profiles all say is said once.
     pub fn into_findings(self) -> Vec<Finding> {
+        self.unchecked.report(&self);
         let mut notes = self.notes.into_inner();
         let mut seen = FxHashSet::default();
         notes.retain(|note| seen.insert((note.kind, note.node, Rc::clone(&note.message))));

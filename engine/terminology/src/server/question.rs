@@ -104,8 +104,6 @@ impl Question {
             (Topic::Ancestor(_), _, Some("subsumes" | "equivalent")) => Reply::Yes,
             (Topic::Ancestor(_), _, Some("subsumed-by" | "not-subsumed")) => Reply::No,
             (Topic::Property(name), ..) => property(parameters, name),
-            (Topic::Display { .. }, Some("true"), _) => Reply::Yes,
-            (Topic::Display { .. }, Some("false"), _) => Reply::No,
             // A server says yes to anything in a code system of which it has a fragment, and adds an issue.
             (_, Some("true"), _) if !has_issue(parameters, &["invalid-code", "not-found"]) => Reply::Yes,
             (_, Some("false"), _) => self.weigh_no(parameters, entry_for),
@@ -119,7 +117,7 @@ impl Question {
         if has_issue(parameters, &["not-found"]) || message.starts_with("Failed to expand") {
             return Reply::Unknown("lacks what it needs to tell".to_owned());
         }
-        if has_issue(parameters, &["invalid-code", "not-in-vs"]) {
+        if has_issue(parameters, &["invalid-code", "invalid-display", "not-in-vs"]) {
             return Reply::No;
         }
         if self.system.is_none() {
@@ -146,7 +144,7 @@ impl Question {
     fn grounds(&self) -> impl Iterator<Item = (&'static str, &str, Option<&str>)> {
         let system = self.system.as_deref().map(|url| ("CodeSystem", url, self.version.as_deref()));
         let grounds = match &self.topic {
-            Topic::Validity => [system, None],
+            Topic::Validity | Topic::Display { .. } => [system, None],
             Topic::ValueSet(canonical) => {
                 let (url, version) = split_value_set(canonical);
                 [Some(("ValueSet", url, version)), system]

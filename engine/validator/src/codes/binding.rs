@@ -101,6 +101,7 @@ impl<'a> Bound<'_, 'a> {
         if codes.is_empty() {
             // HL7's validator holds a bare Coding or Quantity to its binding only if it has a system and a code.
             match concept_in(node).map(|concept| concept.child_by(CODING)) {
+                Some(Some(_)) if kind == NOT_IN_MAXIMUM => {}
                 Some(Some(_)) => self.report(kind, "no coding has both a system and a code", value_set),
                 Some(None) => self.report(kind, "there is no coding", value_set),
                 None => {}

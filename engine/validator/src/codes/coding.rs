@@ -1,5 +1,6 @@
 //! A Coding or a Quantity against its own code system, whatever it is bound to.
 
+use assay_definitions::Strength;
 use assay_fhir::{Name, Node};
 use assay_terminology::{Code, Concept, Content, Doubt, LANGUAGE_TAGS, LOINC, SNOMED_CT, UCUM};
 
@@ -45,8 +46,14 @@ pub(crate) fn check_coding<'a>(walk: &Walk<'a>, node: Node<'a>) {
             format!("{url} is a supplement; name the code system that it supplements"),
         );
     }
-    match walk.inquiry.is_valid(code) {
-        Ok(true) => check_valid_code(walk, node, code),
+    let (is_valid, concept) = (walk.inquiry.is_valid(code), walk.inquiry.concept(code));
+    // Worked out even while the code is in doubt, so that a server gets both questions at once.
+    let wrong_display = fault_of_display(walk, node, code, concept);
+    match is_valid {
+        Ok(true) => {
+            concept.into_iter().for_each(|concept| check_status(walk, node, concept));
+            wrong_display.into_iter().for_each(|(at, message)| walk.report(WRONG_DISPLAY, at, message));
+        }
         Ok(false) => {
             let fault = match url {
                 UCUM => "is not a unit of UCUM".to_owned(),
@@ -84,12 +91,13 @@ pub(crate) fn check_language<'a>(walk: &Walk<'a>, resource: Node<'a>) {
     }
 }
 
-fn check_valid_code<'a>(walk: &Walk<'a>, node: Node<'a>, code: Code<'_>) {
-    let concept = walk.inquiry.concept(code);
-    if let Some(concept) = concept {
-        check_status(walk, node, concept);
-    }
-    let Some((at, display)) = node.child_by(DISPLAY).and_then(|at| Some((at, at.value()?))) else { return };
+fn fault_of_display<'a>(
+    walk: &Walk<'a>,
+    node: Node<'a>,
+    code: Code<'_>,
+    concept: Option<Concept<'_>>,
+) -> Option<(Node<'a>, String)> {
+    let (at, display) = node.child_by(DISPLAY).and_then(|at| Some((at, at.value()?)))?;
     let language = walk.language_around(node);
     let advice =
         match concept.map(|concept| concept.check_display(display, language.unwrap_or(DEFAULT_LANGUAGE))) {
@@ -98,14 +106,10 @@ fn check_valid_code<'a>(walk: &Walk<'a>, node: Node<'a>, code: Code<'_>) {
             None if walk.inquiry.server_accepts_display(code, display, language) == Some(false) => {
                 ", says the terminology server".to_owned()
             }
-            _ => return,
+            _ => return None,
         };
     let system = code.system.unwrap_or_default();
-    walk.report(
-        WRONG_DISPLAY,
-        at,
-        format!("`{display}` is not a display of `{system}#{}`{advice}", code.code),
-    );
+    Some((at, format!("`{display}` is not a display of `{system}#{}`{advice}", code.code)))
 }
 
 fn check_status<'a>(walk: &Walk<'a>, node: Node<'a>, concept: Concept<'_>) {
@@ -127,8 +131,8 @@ fn fault_of_system(walk: &Walk<'_>, node: Node<'_>, url: &str) -> Option<(Kind, 
         _ if WELL_KNOWN.contains(&url) => return None,
         _ if !is_absolute(url) => "is not an absolute URI",
         _ if terminology.has_value_set(url) => "is a value set, not a code system",
-        // HL7's validator applies the rest only to a Coding or Quantity that stands alone.
-        _ if is_in_concept(node) => return None,
+        // HL7's validator applies the rest only to a Coding or Quantity that stands alone and unbound.
+        _ if is_in_concept(node) || may_be_bound(walk, node) => return None,
         _ if address.starts_with("build.fhir.org") => "is a page of a draft, not a code system",
         _ if address.trim_start_matches("www.").starts_with("hl7.org/fhir") => {
             let is_elsewhere =
@@ -149,6 +153,17 @@ fn fault_of_system(walk: &Walk<'_>, node: Node<'_>, url: &str) -> Option<(Kind, 
 
 fn is_in_concept(coding: Node<'_>) -> bool {
     coding.parent().and_then(Node::type_name) == Some("CodeableConcept")
+}
+
+/// By its base definition; an extension's value may be by the extension's.
+fn may_be_bound(walk: &Walk<'_>, node: Node<'_>) -> bool {
+    let Some(owner) = node.element().map(|element| element.owner().path()) else { return false };
+    let base = walk.definitions().structure(owner.split('.').next().unwrap_or_default());
+    let path = format!("{owner}.{}", node.name());
+    let elements = base.iter().flat_map(|base| &base.elements);
+    let mut bindings =
+        elements.filter(|it| it.path.trim_end_matches("[x]") == path).flat_map(|it| &it.binding);
+    owner == "Extension" || bindings.any(|binding| binding.strength > Some(Strength::Example))
 }
 
 impl<'a> Walk<'a> {

@@ -274,7 +274,9 @@ fn has_value<'a>(walk: &Walk<'a>, node: Node<'a>, expected: &Expected) -> Result
             Ok(mismatch(node, value.node(), false).is_none())
         }
         Expected::Url(url) => Ok(node.value() == Some(url)),
-        Expected::InValueSet(value_set) => codes::is_member(walk, &node.into(), value_set),
+        Expected::InValueSet(value_set, source) => {
+            codes::is_member_within(walk, &node.into(), value_set, Some(source.node()))
+        }
     }
 }
 
@@ -322,7 +324,7 @@ fn why_not<'a>(
             let describe = |expected: &Expected| match expected {
                 Expected::Fixed(value) | Expected::Pattern(value) => show(value.node()),
                 Expected::Url(url) => url.clone(),
-                Expected::InValueSet(value_set) => format!("in {value_set}"),
+                Expected::InValueSet(value_set, _) => format!("in {value_set}"),
             };
             let groups =
                 groups.iter().map(|group| group.iter().map(describe).collect::<Vec<_>>().join(" and "));

@@ -53,7 +53,8 @@ pub(crate) enum Expected {
     Fixed(Handle),
     Pattern(Handle),
     Url(String),
-    InValueSet(String),
+    /// With the element that names it, whose profile may contain it.
+    InValueSet(String, Handle),
 }
 
 /// Where a path ends in the definitions.
@@ -176,7 +177,7 @@ impl<'p> Search<'p> {
     fn value_groups(&self) -> Option<Vec<Vec<Expected>>> {
         let with = |optional: bool, bound: bool| {
             let found = self.values.iter().filter(|(value, is_optional)| {
-                *is_optional == optional && matches!(value, Expected::InValueSet(_)) == bound
+                *is_optional == optional && matches!(value, Expected::InValueSet(..)) == bound
             });
             non_empty(found.map(|(value, _)| value.clone()).collect())
         };
@@ -210,11 +211,9 @@ impl<'p> Search<'p> {
                     .binding
                     .as_ref()
                     .filter(|binding| binding.strength == Some(Strength::Required));
-                self.values.extend(
-                    binding
-                        .and_then(|binding| binding.value_set.clone())
-                        .map(|value_set| (Expected::InValueSet(value_set), is_optional)),
-                );
+                self.values.extend(binding.and_then(|binding| binding.value_set.clone()).map(|value_set| {
+                    (Expected::InValueSet(value_set, definition.source.clone()), is_optional)
+                }));
             }
             Some((Step::Child(URL), []))
                 if let [only] = &definition.types[..]

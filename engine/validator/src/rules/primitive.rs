@@ -101,8 +101,12 @@ fn check_text<'a>(walk: &Walk<'a>, node: Node<'a>, type_name: &str, value: &str)
     } else if let Some(byte) =
         value.bytes().find(|byte| *byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r'))
     {
+        // XML 1.1 can write it as a character reference.
+        let document = node.document();
+        let declaration = document.text().trim_start_matches('\u{feff}').strip_prefix("<?xml version=");
+        let is_xml_1_1 = declaration.and_then(|rest| rest.get(1..4)) == Some("1.1");
         walk.report(
-            if node.document().format() == Format::Xml { INVALID } else { ODD_TEXT },
+            if document.format() == Format::Xml && !is_xml_1_1 { INVALID } else { ODD_TEXT },
             node,
             format!("the value holds the control character U+{byte:04X}, which XML cannot carry"),
         );
@@ -120,7 +124,7 @@ fn number(text: &str, digits: usize) -> Option<u32> {
     (text.len() == digits && text.bytes().all(|byte| byte.is_ascii_digit())).then(|| text.parse().ok())?
 }
 
-fn is_date(text: &str) -> bool {
+pub(super) fn is_date(text: &str) -> bool {
     let mut parts = text.splitn(3, '-');
     let mut next = |digits| parts.next().map_or(Some(1), |part| number(part, digits));
     let date = (|| NaiveDate::from_ymd_opt(next(4).filter(|&year| year > 0)? as i32, next(2)?, next(2)?))();

@@ -52,7 +52,7 @@ pub(super) fn is_under(address: &str, domains: &[&str]) -> bool {
     host.is_some_and(|host| domains.iter().any(|&domain| is_in(host, domain)))
 }
 
-pub(super) fn is_absolute(address: &str) -> bool {
+pub(crate) fn is_absolute(address: &str) -> bool {
     address.split_once(':').is_some_and(|(scheme, rest)| {
         scheme.starts_with(|c: char| c.is_ascii_alphabetic())
             && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.'))
