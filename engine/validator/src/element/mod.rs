@@ -67,6 +67,9 @@ fn check<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a>) {
     if let Some(binding) = &rule.definition().binding {
         codes::check_binding(walk, node, binding, rule);
     }
+    if !rule.is_base() && node.type_name() == Some("Narrative") {
+        rules::narrative::check_controls(walk, node, rule);
+    }
     invariants::check(walk, node, rule);
     if rule.is_base() && !rule.is_root() {
         check_against_base(walk, node);

@@ -7,6 +7,7 @@ use assay_fhir::Name;
 use rustc_hash::FxHashSet;
 
 use super::{Compiled, Invariant, Profile, corrections};
+use crate::codes::is_same_binding;
 
 const IMPOSE_PROFILE: &str = "http://hl7.org/fhir/StructureDefinition/structuredefinition-imposeProfile";
 
@@ -64,16 +65,17 @@ fn attach(rules: &mut [Compiled], elements: &[ElementDefinition], parent: usize,
 }
 
 fn rule(element: &ElementDefinition, structure: &Structure, definitions: &Definitions) -> Compiled {
-    let inherited = if structure.is_profile {
-        base_keys(element, structure, definitions)
+    let (inherited, repeats_binding) = if structure.is_profile {
+        in_base(element, structure, definitions)
     } else {
-        keys_of_types(element, definitions)
+        (keys_of_types(element, definitions), false)
     };
     let own = element.constraints.iter().filter(|constraint| !inherited.contains(&constraint.key));
     let corrected = own.filter_map(|constraint| corrections::constraint(constraint, structure));
     let is_systems_own = !structure.is_profile;
     Compiled {
         name: instance_name(element),
+        repeats_binding,
         type_names: element.types.iter().map(|ty| Name::lookup(&ty.code)).collect(),
         invariants: corrected
             .map(|constraint| Invariant { constraint, expression: OnceLock::new() })
@@ -98,20 +100,24 @@ fn instance_name(element: &ElementDefinition) -> Option<Name> {
     Name::lookup(choice.unwrap_or(element.name()))
 }
 
-/// The keys of the invariants that the base walk applies to any instance of a profile's element.
-fn base_keys(
+/// What the base walk applies to any instance of a profile's element: the keys of the invariants, and
+/// whether that includes its binding.
+fn in_base(
     element: &ElementDefinition,
     structure: &Structure,
     definitions: &Definitions,
-) -> FxHashSet<String> {
-    let mut keys = keys_of_types(element, definitions);
+) -> (FxHashSet<String>, bool) {
+    let (mut keys, mut repeats_binding) = (keys_of_types(element, definitions), false);
     let base_path =
         element.base_path.as_deref().filter(|_| element.path.contains('.')).unwrap_or(&structure.type_name);
     if let Ok(base) = definitions.structure(base_path.split('.').next().unwrap_or_default()) {
         let same = base.elements.iter().filter(|other| other.path == base_path);
+        let mut bindings =
+            same.clone().filter_map(|other| element.binding.as_ref().zip(other.binding.as_ref()));
+        repeats_binding = bindings.any(|(own, base)| is_same_binding(own, base));
         keys.extend(same.flat_map(|other| &other.constraints).map(|constraint| constraint.key.clone()));
     }
-    keys
+    (keys, repeats_binding)
 }
 
 /// Snapshots copy a type's invariants to the elements of that type.

@@ -35,6 +35,8 @@ fn correct(key: &str, expression: &str) -> Option<String> {
         }
         // This names FHIRPath's type where it means FHIR's.
         "que-7" => expression.replace("is Boolean", "is boolean"),
+        // R4 starts to count one too late.
+        "que-12" => expression.replace("count() > 2", "count() > 1"),
         _ => return None,
     })
 }

@@ -104,6 +104,8 @@ pub(crate) struct Compiled {
     pub invariants: Vec<Invariant>,
     /// It says something about the value itself: a fixed value, a pattern, a range, a length.
     pub limits_value: bool,
+    /// Its binding is the one that the base definitions already apply.
+    pub repeats_binding: bool,
     pub regex: OnceLock<Result<Regex, String>>,
     pub matcher: OnceLock<Matcher>,
 }
