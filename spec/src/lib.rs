@@ -1,8 +1,8 @@
 //! What the end-to-end tests and the benchmarks share.
 
 mod binary;
-pub mod needs;
 mod hapi;
+pub mod needs;
 pub mod outcome;
 mod package;
 mod stub;

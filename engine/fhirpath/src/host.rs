@@ -22,6 +22,11 @@ pub trait Host<'a> {
         Ok(None)
     }
 
+    /// `%resource`, where it is not the resource at or around the focus.
+    fn resource(&self) -> Option<Node<'a>> {
+        None
+    }
+
     /// The clock, read at most once in an evaluation.
     fn now(&self) -> DateTime<FixedOffset> {
         Local::now().fixed_offset()

@@ -58,6 +58,18 @@ fn is_unit(code: &str) -> bool {
     !bare.is_empty() && octofhir_ucum::validate(&bare).is_ok()
 }
 
+/// Whether a text is put together as a unit is, whether or not UCUM has the units that it is made of.
+pub fn has_form_of_unit(code: &str) -> bool {
+    let is_term = |term: &str| {
+        let name = term.trim_matches(['(', ')']).split(['{', '[']).next().unwrap_or_default();
+        let name = name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches(['+', '-']);
+        !term.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "%'*^_]".contains(c))
+    };
+    let is_balanced = |[open, close]: [char; 2]| code.matches(open).count() == code.matches(close).count();
+    code.strip_prefix('/').unwrap_or(code).split(['.', '/']).all(is_term)
+        && [['(', ')'], ['[', ']'], ['{', '}']].into_iter().all(is_balanced)
+}
+
 /// RFC 6838's `type/subtype` before any parameters, or one of FHIR's short names for its formats.
 fn is_mime_type(code: &str) -> bool {
     let is_name = |name: &str| {

@@ -20,7 +20,7 @@ use elsa::sync::FrozenMap;
 
 pub use self::answer::{Answer, Doubt, any};
 pub use self::code_system::{CodeSystem, Concept, Content, STANDARD_PROPERTIES, concepts_of};
-pub use self::grammar::{LANGUAGE_TAGS, UCUM};
+pub use self::grammar::{LANGUAGE_TAGS, UCUM, has_form_of_unit};
 pub use self::inquiry::{Code, Inquiry};
 use self::server::Client;
 pub use self::server::Server;

@@ -61,6 +61,10 @@ impl<'a> Host<'a> for ValidationHost<'_, 'a> {
         Ok(self.variables.iter().find(|(known, _)| *known == name).map(|(_, item)| vec![item.clone()]))
     }
 
+    fn resource(&self) -> Option<Node<'a>> {
+        self.variables.iter().find(|(name, _)| *name == "resource")?.1.as_node()
+    }
+
     fn reference_index(&self) -> Option<&ReferenceIndex<'a>> {
         Some(&self.walk.references)
     }

@@ -149,15 +149,13 @@ fn texts_and_addresses_keep_to_their_forms() {
         &["http://a.test/b|1", "urn:oid:2.16.840.1|2"],
         &["Questionnaire/1", "#absent"],
     );
-    assert_texts(R4, "Base64Binary", &["YQ==", "YW Jj"], &["YQ", "Y-_j"]);
+    assert_texts(R4, "Base64Binary", &["YQ==", "YW Jj"], &["YQ", "Y-_j", "%%%2"]);
     assert_texts(R5, "Base64Binary", &["YWJj"], &["YW Jj"]);
 }
 
 #[test]
 fn example_addresses_are_errors_only_on_request() {
-    let mut options = Options::default();
-    options.allow_example_urls = false;
-    let strict = Validator::new(definitions(R4, &[], &[]), options);
+    let strict = Validator::new(definitions(R4, &[], &[]), Options { allow_example_urls: false });
     let address = |address| parameter("Uri", json!(address));
     assert_eq!(errors(&validator(R4, &[]), &address("http://www.example.org/a"), &[]), NONE);
     assert_eq!(

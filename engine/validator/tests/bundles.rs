@@ -113,8 +113,9 @@ fn a_version_tells_entries_of_one_full_url_apart() {
 
 #[test]
 fn only_results_have_pages_and_each_link_comes_once() {
-    let links =
-        |bundle_type, links: &[_]| check(&linked(json!({"resourceType": "Bundle", "type": bundle_type}), links));
+    let links = |bundle_type, links: &[_]| {
+        check(&linked(json!({"resourceType": "Bundle", "type": bundle_type}), links))
+    };
     let next = ("next", "http://a.test/2");
     assert_eq!(links("searchset", &[next]), NONE);
     assert_eq!(links("searchset", &[next, next]), ["bundle-link at Bundle.link[1]"]);

@@ -127,6 +127,30 @@ fn an_invariant_must_give_true_and_must_parse() {
 }
 
 #[test]
+fn an_invariant_on_a_held_resource_belongs_to_the_holder() {
+    let with = |expression| {
+        let constraint = json!([{"key": "a-1", "severity": "error", "human": "a", "expression": expression}]);
+        let members = json!({"contained": [{"resourceType": "Practitioner", "id": "a"}], "generalPractitioner": [{"reference": "#a"}]});
+        patient_errors(&[json!({"id": "Patient.contained", "constraint": constraint})], members)
+    };
+    assert_eq!(with("%resource is Patient"), NONE);
+    assert_eq!(with("%resource is Practitioner"), ["invariant at Patient.contained[0]"]);
+}
+
+#[test]
+fn a_misspelt_path_in_a_profile_is_listed_as_not_checked() {
+    let unchecked = |id| {
+        let validator = validator(R4, &[profile("Patient", &[json!({"id": id, "max": "0"})])]);
+        of_severity(
+            &findings(&validator, &json!({"resourceType": "Patient"}), &[PROFILE]),
+            Severity::NotChecked,
+        )
+    };
+    assert_eq!(unchecked("Patient.birthDate"), NONE);
+    assert_eq!(unchecked("Patient.dateOfBirth"), ["profile-path-unknown at Patient"]);
+}
+
+#[test]
 fn a_type_must_meet_one_of_its_profiles() {
     let needs = |name: &str| {
         at_url(

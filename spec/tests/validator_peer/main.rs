@@ -44,9 +44,16 @@ fn is_confirmed(ours: &Issue, theirs: &[Issue]) -> bool {
     let is_parent = |parent: &Issue, child: &Issue| {
         child.element.rsplit_once('.').is_some_and(|(above, _)| above == parent.element)
     };
-    theirs
-        .iter()
-        .any(|their| their.element == ours.element || is_parent(their, ours) || is_parent(ours, their))
+    // HL7's validator places a fault of any entry's fullUrl at the first entry.
+    let full_url = ours.text.strip_prefix("the `fullUrl` `").and_then(|rest| rest.split('`').next());
+    let is_same_full_url =
+        |their: &Issue| full_url.is_some_and(|url| their.text.contains(&format!("fullUrl '{url}'")));
+    theirs.iter().any(|their| {
+        is_same_full_url(their)
+            || their.element == ours.element
+            || is_parent(their, ours)
+            || is_parent(ours, their)
+    })
 }
 
 /// Examples of each resource type in turn, so that the thousands of ValueSets do not crowd out the rest.

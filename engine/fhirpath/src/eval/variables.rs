@@ -36,7 +36,10 @@ impl<'a> Evaluator<'_, 'a> {
     pub(super) fn variable(&self, variable: &Variable) -> Outcome<Items<'a>> {
         match variable {
             Variable::Context => Ok(copied(self.context)),
-            Variable::Resource => Ok(self.around_context(enclosing_resource)),
+            Variable::Resource => Ok(match self.host.resource() {
+                Some(resource) => one(Item::Node(resource)),
+                None => self.around_context(enclosing_resource),
+            }),
             Variable::RootResource => Ok(self.around_context(root_resource)),
             Variable::Named(name) => self.named(name),
         }

@@ -136,9 +136,10 @@ impl<'a> Bound<'_, 'a> {
         };
         let unless = if kind == NOT_IN_EXTENSIBLE { " if one there fits" } else { "" };
         let value_set = split_canonical(value_set).0;
+        let is_unit = kind == NOT_IN_MAXIMUM && self.node.ty().is_some_and(|ty| ty.is_a(QUANTITY));
         self.walk.report_for(
             self.rule,
-            kind,
+            if is_unit { self.walk.softened_offline(kind) } else { kind },
             self.node,
             format!("{demand} the value set {value_set}{unless}, and {fault}"),
         );

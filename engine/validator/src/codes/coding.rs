@@ -2,10 +2,12 @@
 
 use assay_definitions::Strength;
 use assay_fhir::{Name, Node};
-use assay_terminology::{Code, Concept, Content, Doubt, LANGUAGE_TAGS, LOINC, SNOMED_CT, UCUM};
+use assay_terminology::{
+    Code, Concept, Content, Doubt, LANGUAGE_TAGS, LOINC, SNOMED_CT, UCUM, has_form_of_unit,
+};
 
 use super::{CODE, SYSTEM, code_of};
-use crate::finding::Kind;
+use crate::finding::{Kind, Severity};
 use crate::rules::uri::is_absolute;
 use crate::walk::Walk;
 
@@ -55,15 +57,14 @@ pub(crate) fn check_coding<'a>(walk: &Walk<'a>, node: Node<'a>) {
             wrong_display.into_iter().for_each(|(at, message)| walk.report(WRONG_DISPLAY, at, message));
         }
         Ok(false) => {
-            let fault = match url {
-                UCUM => "is not a unit of UCUM".to_owned(),
-                _ => format!("is not a code of {url}"),
+            let (kind, fault) = match url {
+                UCUM if has_form_of_unit(code.code) => {
+                    (walk.softened_offline(UNKNOWN_CODE), "is not a unit of UCUM".to_owned())
+                }
+                UCUM => (UNKNOWN_CODE, "is not written as UCUM writes units".to_owned()),
+                _ => (UNKNOWN_CODE, format!("is not a code of {url}")),
             };
-            walk.report(
-                UNKNOWN_CODE,
-                node.child_by(CODE).unwrap_or(node),
-                format!("`{}` {fault}", code.code),
-            );
+            walk.report(kind, node.child_by(CODE).unwrap_or(node), format!("`{}` {fault}", code.code));
         }
         Err(Doubt::Broken(cause)) => {
             walk.report(BROKEN_SYSTEM, system, format!("the code cannot be checked: {cause}"))
@@ -130,7 +131,10 @@ fn fault_of_system(walk: &Walk<'_>, node: Node<'_>, url: &str) -> Option<(Kind, 
     let fault = match url {
         _ if WELL_KNOWN.contains(&url) => return None,
         _ if !is_absolute(url) => "is not an absolute URI",
-        _ if terminology.has_value_set(url) => "is a value set, not a code system",
+        _ if terminology.has_value_set(url) => {
+            let kind = if is_in_concept(node) { walk.softened_offline(WRONG_SYSTEM) } else { WRONG_SYSTEM };
+            return Some((kind, format!("the system `{url}` is a value set, not a code system")));
+        }
         // HL7's validator applies the rest only to a Coding or Quantity that stands alone and unbound.
         _ if is_in_concept(node) || may_be_bound(walk, node) => return None,
         _ if address.starts_with("build.fhir.org") => "is a page of a draft, not a code system",
@@ -167,6 +171,16 @@ fn may_be_bound(walk: &Walk<'_>, node: Node<'_>) -> bool {
 }
 
 impl<'a> Walk<'a> {
+    /// For a fault that HL7's validator finds only through a terminology server, and that HL7's own
+    /// examples have: it is an error when a server is named, and otherwise a warning.
+    pub(crate) fn softened_offline(&self, kind: Kind) -> Kind {
+        if self.inquiry.terminology.has_server() {
+            kind
+        } else {
+            Kind { severity: Severity::Warning, ..kind }
+        }
+    }
+
     /// That of the nearest resource that states one. Searching a long Bundle for each display would be quadratic.
     fn language_around(&self, node: Node<'a>) -> Option<&'a str> {
         let mut languages = self.languages.borrow_mut();

@@ -1,7 +1,10 @@
 //! A rule's FHIRPath invariants.
 
+use std::iter::successors;
+
 use assay_fhir::Node;
 use assay_fhirpath::{Expression, Item};
+use smallvec::{SmallVec, smallvec};
 
 use crate::finding::Kind;
 use crate::host::NoAnswer;
@@ -22,7 +25,14 @@ pub(super) fn check<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a>) {
             (false, true) => NOT_BEST_PRACTICE,
             (false, false) => NOT_ADVISED,
         };
-        let variables = [("profile", Item::String(rule.profile.structure.url.as_str().into()))];
+        let mut variables: SmallVec<[_; 2]> =
+            smallvec![("profile", Item::String(rule.profile.structure.url.as_str().into()))];
+        // An invariant on the element that holds a resource belongs to the holder.
+        if node.resource_type().is_some() && !rule.is_root() {
+            let holder =
+                successors(node.parent(), |node| node.parent()).find(|node| node.resource_type().is_some());
+            variables.extend(holder.map(|holder| ("resource", Item::from(holder))));
+        }
         let (kind, message) = match expression
             .get_or_init(|| Expression::compile(text).map_err(|error| error.to_string()))
         {

@@ -17,6 +17,7 @@ use crate::{codes, rules};
 
 const TOO_FEW: Kind = Kind::error("cardinality-min", "structure");
 const TOO_MANY: Kind = Kind::error("cardinality-max", "structure");
+const UNKNOWN_PATH: Kind = Kind::not_checked("profile-path-unknown");
 const OTHER_TYPE: Kind = Kind::error("profile-type", "structure");
 
 const VALUE: Name = Name::known("value");
@@ -47,6 +48,10 @@ pub(crate) fn check_from_root<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a
     // The base definitions are applied to every element in any case.
     if !rule.is_base() {
         check(walk, node, rule);
+    }
+    for path in structure.unknown_paths.iter().filter(|_| rule.is_root()) {
+        let message = format!("the profile constrains `{path}`, and there is no such element");
+        walk.report_for(rule, UNKNOWN_PATH, node, message);
     }
     for canonical in rule.profile.imposed.iter().filter(|_| rule.is_root()) {
         match walk.validator.profiles.named(canonical) {

@@ -1,4 +1,5 @@
-//! The one place for what the published base definitions get wrong, or say better in prose.
+//! What the published base definitions get wrong, or say better in prose. Faults that snapshots must not
+//! inherit are mended earlier, in `assay_definitions`.
 
 use assay_definitions::{CORE, Constraint, Structure};
 

@@ -25,14 +25,12 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 
 pub(super) fn check_attachment<'a>(walk: &Walk<'a>, attachment: Node<'a>) {
     let (size, hash) = (attachment.child_value("size"), attachment.child_value("hash"));
-    let decode = |text: &str| BASE64.decode(text.split_ascii_whitespace().collect::<String>());
-    let Some(data) = attachment.child_value("data").filter(|_| size.or(hash).is_some()) else { return };
+    let decode = |text: &str| {
+        BASE64.decode(text).or_else(|_| BASE64.decode(text.split_ascii_whitespace().collect::<String>()))
+    };
+    let Some(data) = attachment.child_value("data") else { return };
     let Ok(data) = decode(data) else {
-        return walk.report(
-            ATTACHMENT,
-            attachment,
-            "the data is not base64, so it cannot have the size or hash that is given",
-        );
+        return walk.report(ATTACHMENT, attachment, "the data cannot be decoded as base64");
     };
     if let Some(size) = size.filter(|size| size.parse().is_ok_and(|size: usize| size != data.len())) {
         walk.report(

@@ -161,8 +161,10 @@ fn check_base64<'a>(walk: &Walk<'a>, node: Node<'a>, value: &str, is_r5: bool) {
         .bytes()
         .filter(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'='))
         .count();
-    if symbols + spaces < value.len() || symbols == 0 || !symbols.is_multiple_of(4) {
-        walk.report(INVALID, node, format!("{} is not valid base64", quoted(value)));
+    if symbols + spaces < value.len() || !symbols.is_multiple_of(4) {
+        // Decoders skip other characters, and HL7's examples use `...` to cut data short.
+        let kind = if symbols.is_multiple_of(4) { ODD_TEXT } else { INVALID };
+        walk.report(kind, node, format!("{} is not valid base64", quoted(value)));
     } else if spaces > 0 {
         walk.report(if is_r5 { INVALID } else { ODD_TEXT }, node, "base64 has no white space in it");
     }
