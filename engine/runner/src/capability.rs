@@ -101,8 +101,9 @@ impl Statement {
 fn wait_for_metadata(run: &Run<'_, '_>, caller: Caller<'_>) -> Result<Exchange, Outcome> {
     let started = Instant::now();
     loop {
-        let answer =
-            run.world.exchange(caller, caller.request("GET", "metadata", run.settings.default_format));
+        // HAPI's statement is 1.5 MB, which it otherwise sends in 30,000 pieces.
+        let request = caller.request("GET", "metadata", run.settings.default_format);
+        let answer = run.world.exchange(caller, request.with_header("Accept-Encoding", "gzip"));
         let is_starting = answer.as_ref().map_or_else(
             |outcome| outcome.verdict == Verdict::Error,
             |exchange| exchange.response.status >= 500 || exchange.response.status == 404,

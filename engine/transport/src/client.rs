@@ -2,12 +2,13 @@ use std::error::Error;
 use std::future::pending;
 use std::io::{self, Read};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
-use hyper::body::Body;
+use http_body_util::{BodyExt, Full};
+use hyper::body::{Body, Incoming};
 use hyper::header::{CONTENT_LENGTH, HeaderValue};
 use hyper::{Method, Uri};
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
@@ -32,6 +33,12 @@ const WRITE_GRACE: Duration = Duration::from_secs(2);
 
 /// Common servers close a connection after 5 idle seconds, and a request that crosses the close is lost.
 const LONGEST_IDLE: Duration = Duration::from_secs(4);
+
+/// A piece of a body that is this small, and that we had to be woken for, is followed by a pause in which
+/// more can arrive.
+const TRICKLE_BYTES: usize = 256;
+const WOKEN: Duration = Duration::from_micros(8);
+const TRICKLE_PAUSE: Duration = Duration::from_micros(250);
 
 /// After this long, a server may have closed a kept connection.
 const IDLE: Duration = Duration::from_millis(1);
@@ -213,26 +220,33 @@ async fn receive(sending: ResponseFuture, progress: Progress<'_>) -> Result<Resp
         false => Failure::Broken(root(&error).to_string()),
     })?;
     let (head, body) = response.into_parts();
-    let (mut received, length) = (0, body.size_hint().exact());
-    let body = body.map_frame(|frame| {
-        received += frame.data_ref().map_or(0, |data| data.len() as u64);
-        progress(received, length);
-        frame
-    });
-    let body = Limited::new(body, MAX_RESPONSE_BYTES).collect().await.map_err(|error| {
-        if error.is::<LengthLimitError>() {
-            Failure::TooLarge
-        } else {
-            Failure::Broken(root(&*error).to_string())
-        }
-    })?;
+    let body = gather(body, progress).await?;
     let headers =
         head.headers.iter().map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes())));
-    Ok(Response {
-        status: head.status.as_u16(),
-        headers: headers.collect::<Headers>(),
-        body: body.to_bytes(),
-    })
+    Ok(Response { status: head.status.as_u16(), headers: headers.collect::<Headers>(), body })
+}
+
+/// Copies each piece, since keeping one would keep the whole buffer that it was read into.
+async fn gather(mut body: Incoming, progress: Progress<'_>) -> Result<Bytes, Failure> {
+    let length = body.size_hint().exact();
+    let mut gathered = Vec::new();
+    let mut asked = Instant::now();
+    while let Some(frame) = body.frame().await {
+        let Ok(piece) = frame.map_err(|error| Failure::Broken(root(&error).to_string()))?.into_data() else {
+            continue;
+        };
+        if gathered.len() + piece.len() > MAX_RESPONSE_BYTES {
+            return Err(Failure::TooLarge);
+        }
+        gathered.extend_from_slice(&piece);
+        progress(gathered.len() as u64, length);
+        // HAPI sends each JSON token as a packet of its own, and waking for each costs more than all else.
+        if length.is_none() && piece.len() < TRICKLE_BYTES && asked.elapsed() > WOKEN {
+            thread::sleep(TRICKLE_PAUSE);
+        }
+        asked = Instant::now();
+    }
+    Ok(gathered.into())
 }
 
 fn root<'e>(error: &'e (dyn Error + 'static)) -> &'e (dyn Error + 'static) {
