@@ -2,7 +2,7 @@
 
 mod verdicts;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use assay_spec::{Finished, Hapi, Workspace, list, needs};
 use serde_json::json;
@@ -29,7 +29,7 @@ fn check(hapi: &Hapi, suite: &str, options: &[&str]) {
 
 /// Everything that has ever been written and is not now deleted.
 fn resources(hapi: &Hapi) -> BTreeSet<String> {
-    let mut newest = std::collections::BTreeMap::new();
+    let mut newest = BTreeMap::new();
     for offset in (0..).step_by(50) {
         let page = hapi.request("GET", &format!("_history?_count=50&_offset={offset}"), None);
         assert_eq!(page["type"], "history", "{page}");
@@ -51,20 +51,34 @@ fn resources(hapi: &Hapi) -> BTreeSet<String> {
 #[test]
 fn guides_for_r4() {
     let Some(hapi) = Hapi::start("4.0", false) else { return };
-    for suite in [
-        "au_core",
-        "at_core_r4",
-        "ch_elm",
-        "fhir_emr",
-        "ie_core",
-        "radiation_dose_summary",
-        "us_directory_attestation",
-    ] {
+    let packages = au_core_packages();
+    let packages: Vec<&str> = packages.iter().map(String::as_str).collect();
+    check(&hapi, "au_core", &packages);
+    for suite in
+        ["at_core_r4", "ch_elm", "fhir_emr", "ie_core", "radiation_dose_summary", "us_directory_attestation"]
+    {
         check(&hapi, suite, &[]);
     }
     without_load_data_the_hint_names_it(&hapi);
     a_suite_for_another_version_is_skipped(&hapi);
-    the_users_own_resource_is_put_back(&hapi);
+    without_its_package_a_profile_is_an_error(&hapi);
+    the_users_own_resource_is_put_back(&hapi, &packages);
+}
+
+fn au_core_packages() -> Vec<String> {
+    let path = |name| {
+        needs::shared(&format!("packages/{name}")).expect("it is beside the suites").display().to_string()
+    };
+    ["hl7.fhir.au.core-2.0.0.tgz", "hl7.fhir.au.base-6.0.0-source"]
+        .into_iter()
+        .flat_map(|name| ["--package".into(), path(name)])
+        .collect()
+}
+
+fn without_its_package_a_profile_is_an_error(hapi: &Hapi) {
+    let finished = run(hapi, "au_core/au-core-patient.json", &[]);
+    assert_eq!(finished.test_results(), ["pass", "pass", "pass", "pass", "pass", "error", "pass"]);
+    assert!(finished.says("hl7.fhir.au.core#2.0.0"), "{}", finished.console);
 }
 
 fn without_load_data_the_hint_names_it(hapi: &Hapi) {
@@ -79,13 +93,13 @@ fn a_suite_for_another_version_is_skipped(hapi: &Hapi) {
 }
 
 /// Twelve of AU Core's scripts overwrite and then delete this Patient.
-fn the_users_own_resource_is_put_back(hapi: &Hapi) {
+fn the_users_own_resource_is_put_back(hapi: &Hapi, packages: &[&str]) {
     let path = "Patient/au-core-patient-conformant";
     let own = json!({"resourceType": "Patient", "id": "au-core-patient-conformant", "gender": "unknown"});
     hapi.request("PUT", path, Some(&own));
     verdicts::check(
         "au_core",
-        &run(hapi, "au_core", &["--jobs", "4", "--header", "Cache-Control: no-cache"]),
+        &run(hapi, "au_core", &[packages, &["--jobs", "4", "--header", "Cache-Control: no-cache"]].concat()),
     );
     let mut after = hapi.request("GET", path, None);
     after.as_object_mut().expect("a resource").remove("meta");
