@@ -78,11 +78,10 @@ fn write_in_brief(page: &mut Page, tally: &Tally, finding: &Finding) {
         // Its fix comes last, and must not be cut off.
         page.paragraph(BRIEF_COLUMN, PLAIN, text::first_line(&action.message));
     } else {
-        page.paragraph(
-            BRIEF_COLUMN,
-            PLAIN,
-            &text::clip(text::first_line(&action.message), LONGEST_BRIEF_MESSAGE),
-        );
+        // A validator's first line says only that there are findings.
+        for line in action.message.lines().take(2) {
+            page.paragraph(BRIEF_COLUMN, PLAIN, &text::clip(line, LONGEST_BRIEF_MESSAGE));
+        }
     }
     let needs_fixing = action.result == Verdict::Skip || finding.scripts_not_run > 0;
     if let Some(hint) = action.hint.as_ref().filter(|_| tally.verbose || needs_fixing) {

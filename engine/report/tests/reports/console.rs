@@ -141,9 +141,11 @@ fn every_script_that_did_not_run_has_its_entry() {
 
 #[test]
 fn warnings_are_bounded_unless_verbose() {
-    let warnings = (0..25).map(|n| test("Read", [action(Warning, &format!("warning {n}\nits details"))]));
+    let warnings =
+        (0..25).map(|n| test("Read", [action(Warning, &format!("warning {n}\nits cause\nits details"))]));
     let run = record(|run| run.add(script("a.json", warnings)));
     assert_count(&run.summary(), "WARN ", 10);
+    assert_count(&run.summary(), "its cause", 10);
     assert_count(&run.summary(), "its details", 0);
     assert_has(&run.summary(), "15 more, which --verbose lists");
     assert_count(&run.verbose_summary(), "its details", 25);
