@@ -43,9 +43,10 @@ fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn run(args: &EvalArgs, common: &CommonArgs) -> Result<ExitCode, UsageError> {
-    let packages = args.validator.gather(&common.store.store()?, Vec::new(), &[])?;
+    let (store, maker) = args.validator.open(common)?;
+    let packages = args.validator.gather(&store, Vec::new(), &[])?;
     let version = common.fhir_version.or(packages.fhir_version()).unwrap_or(FhirVersion::R4);
-    let validator = args.validator.maker(common)?.make(packages.definitions(version), Options::default());
+    let validator = maker.make(packages.definitions(version), Options::default());
     let source = &args.expression;
     let expression = Expression::compile(source)
         .map_err(|error| UsageError(pointing(&error.message, source, error.offset)))?;

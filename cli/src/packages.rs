@@ -3,22 +3,19 @@
 use std::env;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use assay_packages::{Answer, Network, Package, Reference, Registry, Store};
 use assay_report::Progress;
 use assay_runner::Server;
-use assay_transport::{HttpClient, Origin, Request};
+use assay_transport::{HttpClient, Interrupt, Origin, Request};
 use clap::Args;
 use clap::builder::FalseyValueParser;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::{UsageError, server};
+use crate::UsageError;
+use crate::server::{self, Servers};
 
 const DEFAULT_REGISTRY: &str = "https://packages.fhir.org";
-
-const LISTING_TIMEOUT: Duration = Duration::from_secs(30);
-const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Args)]
 #[command(next_help_heading = "Packages")]
@@ -42,15 +39,15 @@ pub struct StoreArgs {
 }
 
 impl StoreArgs {
-    pub fn store(&self) -> Result<Store, UsageError> {
+    pub fn store(&self, servers: &Servers<'_>) -> Result<Store, UsageError> {
         let server =
             server::at(&self.registry).map_err(|fault| UsageError(format!("--registry: {fault}")))?;
         let base = server.base.clone();
-        let (listings, downloads) = (HttpClient::new(LISTING_TIMEOUT), HttpClient::new(DOWNLOAD_TIMEOUT));
+        let (http, interrupt) = (HttpClient::new(servers.timeout()), servers.interrupt.clone());
         Ok(Store::new(
             self.package_cache.clone().or_else(|| Some(env::home_dir()?.join(".fhir").join("packages"))),
             self.cache_folder("package-indexes"),
-            (!self.offline).then(|| Registry::new(&base, RegistryClient { server, listings, downloads })),
+            (!self.offline).then(|| Registry::new(&base, RegistryClient { server, http, interrupt })),
         ))
     }
 
@@ -74,8 +71,8 @@ pub fn faults(packages: &[Arc<Package>]) -> impl Iterator<Item = String> {
 
 struct RegistryClient {
     server: Server,
-    listings: HttpClient,
-    downloads: HttpClient,
+    http: HttpClient,
+    interrupt: Interrupt,
 }
 
 impl Network for RegistryClient {
@@ -86,10 +83,10 @@ impl Network for RegistryClient {
             request.headers.overlay(&self.server.headers);
         }
         let sent = match download {
-            None => self.listings.send(&request.with_header("Accept", "application/json"), None),
+            None => self.http.ask(&request.with_header("Accept", "application/json"), &self.interrupt),
             Some(package) => {
                 let bar = progress_bar(package);
-                self.downloads.download(&request, &|received, length| {
+                self.http.download(&request, &self.interrupt, &|received, length| {
                     bar.set_length(length.unwrap_or(received));
                     bar.set_position(received);
                 })

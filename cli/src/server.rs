@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use assay_runner::Server;
 use assay_script::{Auth, Preset, ServerConfig, Setting, parse_duration};
-use assay_transport::Headers;
+use assay_transport::{Headers, Interrupt};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use clap::Args;
@@ -40,8 +40,8 @@ pub struct ServerArgs {
 }
 
 impl ServerArgs {
-    pub fn of_preset(preset: Option<PathBuf>) -> ServerArgs {
-        ServerArgs { preset, ..ServerArgs::default() }
+    pub fn with_no_server(preset: Option<PathBuf>, timeout: Option<Duration>) -> ServerArgs {
+        ServerArgs { preset, timeout, ..ServerArgs::default() }
     }
 
     /// An empty one, if the user names none.
@@ -70,11 +70,14 @@ pub struct Servers<'a> {
     first: Option<Server>,
     pub secrets: Secrets,
     pub warnings: Vec<String>,
+    /// Ends the wait for any of them.
+    pub interrupt: Interrupt,
 }
 
 impl<'a> Servers<'a> {
     pub fn new(args: &'a ServerArgs, preset: &'a Preset) -> Servers<'a> {
-        Servers { args, preset, first: None, secrets: Secrets::default(), warnings: Vec::new() }
+        let (secrets, warnings, interrupt) = Default::default();
+        Servers { args, preset, first: None, secrets, warnings, interrupt }
     }
 
     pub fn timeout(&self) -> Duration {
@@ -99,25 +102,27 @@ impl<'a> Servers<'a> {
     }
 
     pub fn destination(&mut self, index: u32, url: Option<&str>) -> Result<Option<Server>, UsageError> {
-        self.resolve(self.preset.destinations.get(&index), url)
+        let flag = if index == 1 { "--url" } else { "--destination" };
+        self.resolve(self.preset.destinations.get(&index), flag, url)
     }
 
     pub fn validator(&mut self, url: Option<&str>) -> Result<Option<Server>, UsageError> {
-        self.resolve(self.preset.validator.as_ref(), url)
+        self.resolve(self.preset.validator.as_ref(), "--validator", url)
     }
 
     pub fn terminology(&mut self, url: Option<&str>) -> Result<Option<Server>, UsageError> {
-        self.resolve(self.preset.terminology_server.as_ref(), url)
+        self.resolve(self.preset.terminology_server.as_ref(), "--terminology-server", url)
     }
 
-    /// A server from its part of the preset, at `url` if the user gave one.
+    /// A server from its part of the preset, at `url` if the user gave one with `flag`.
     fn resolve(
         &mut self,
         config: Option<&ServerConfig>,
+        flag: &str,
         url: Option<&str>,
     ) -> Result<Option<Server>, UsageError> {
         let mut server = match (url, config.and_then(|config| config.url.as_ref())) {
-            (Some(url), _) => self.at(url).map_err(UsageError)?,
+            (Some(url), _) => self.at(url).map_err(|fault| UsageError(format!("{flag}: {fault}")))?,
             (None, Some(own_url)) => self.at_setting(own_url)?,
             (None, None) => return Ok(None),
         };

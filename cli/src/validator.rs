@@ -1,12 +1,14 @@
 //! Making a validator, and connecting it to the terminology server that the user names.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use assay_definitions::Definitions;
 use assay_packages::{Package, PackageSet, Reference, Store};
 use assay_runner::Server;
-use assay_transport::{HttpClient, Request};
+use assay_script::parse_duration;
+use assay_transport::{HttpClient, Interrupt, Request};
 use assay_validator::{Options, TerminologyServer, Validator};
 use clap::Args;
 use sha2::{Digest, Sha256};
@@ -36,18 +38,26 @@ pub struct ValidatorArgs {
     /// A preset, for its terminologyServer and timeout
     #[arg(short = 'P', long, value_name = "NAME|FILE", env = "ASSAY_PRESET")]
     preset: Option<PathBuf>,
+
+    /// The longest to wait for the terminology server or the registry [default: 30s]
+    #[arg(long, value_name = "DURATION", env = "ASSAY_TIMEOUT", value_parser = parse_duration)]
+    timeout: Option<Duration>,
 }
 
 /// By default, of validators that ask no server.
 #[derive(Default)]
 pub struct Maker {
     terminology: Option<Arc<TerminologyClient>>,
+    /// Why the terminology server first could not be asked.
+    pub outage: Arc<OnceLock<String>>,
 }
 
 struct TerminologyClient {
     server: Server,
     http: HttpClient,
+    interrupt: Interrupt,
     cache: Option<PathBuf>,
+    outage: Arc<OnceLock<String>>,
 }
 
 impl Maker {
@@ -57,12 +67,14 @@ impl Maker {
         common: &CommonArgs,
     ) -> Result<Maker, UsageError> {
         let server = servers.terminology(args.terminology_server.as_deref())?;
+        let outage = Arc::default();
         let client = |server: Server| {
             let own_folder = format!("{:.32x}", Sha256::digest(&server.base));
             let cache = common.store.cache_folder("terminology").map(|folder| folder.join(own_folder));
-            Arc::new(TerminologyClient { server, http: HttpClient::new(servers.timeout()), cache })
+            let (http, interrupt) = (HttpClient::new(servers.timeout()), servers.interrupt.clone());
+            Arc::new(TerminologyClient { server, http, interrupt, cache, outage: Arc::clone(&outage) })
         };
-        Ok(Maker { terminology: server.map(client) })
+        Ok(Maker { terminology: server.map(client), outage })
     }
 
     pub fn make(&self, definitions: Definitions, options: Options) -> Validator {
@@ -82,22 +94,23 @@ impl TerminologyServer for TerminologyClient {
             .with_header("Accept", FHIR_JSON)
             .with_body(FHIR_JSON, bundle_json.to_owned());
         request.headers.overlay(&self.server.headers);
-        match self.http.send(&request, None) {
+        let answer = match self.http.ask(&request, &self.interrupt) {
             Ok(response) if response.is_success() => Ok(String::from_utf8_lossy(&response.body).into_owned()),
             Ok(response) => Err(format!("{base} answered with the status {}", response.status)),
             Err(failure) => Err(format!("{base}: {failure}")),
-        }
+        };
+        answer.inspect_err(|fault| _ = self.outage.set(fault.clone()))
     }
 }
 
 impl ValidatorArgs {
-    pub fn maker(&self, common: &CommonArgs) -> Result<Maker, UsageError> {
-        let args = ServerArgs::of_preset(self.preset.clone());
+    pub fn open(&self, common: &CommonArgs) -> Result<(Store, Maker), UsageError> {
+        let args = ServerArgs::with_no_server(self.preset.clone(), self.timeout);
         let preset = args.preset()?;
         let mut servers = Servers::new(&args, &preset);
         let maker = Maker::new(&self.terminology, &mut servers, common)?;
         servers.warnings.iter().for_each(warn);
-        Ok(maker)
+        Ok((common.store.store(&servers)?, maker))
     }
 
     /// `given`, then those of `--package`, with all that they need. Warns of what is broken or missing.

@@ -25,7 +25,8 @@ pub fn run(args: &RunArgs, common: &CommonArgs) -> Result<ExitCode, UsageError> 
     let preset = args.server.preset()?;
     let mut servers = Servers::new(&args.server, &preset);
     let first = servers.first(args.destination(1))?;
-    let (entries, mut notices) = plans::prepare(args, &preset, common.store.store()?, &mut servers.secrets)?;
+    let packages = common.store.store(&servers)?;
+    let (entries, mut notices) = plans::prepare(args, &preset, packages, &mut servers.secrets)?;
     let settings = settings::settle(args, &preset, common, first, &entries, &mut servers)?;
     reports::check_paths(&args.output, &entries)?;
     let warnings = servers.warnings.into_iter().chain(unfinished_work(&settings));
@@ -34,7 +35,8 @@ pub fn run(args: &RunArgs, common: &CommonArgs) -> Result<ExitCode, UsageError> 
     let (mut tally, mut progress) = (Tally::new(args.output.verbose), Progress::new(args.output.verbose));
     let recorder = store::create_recorder(&settings.run_name, vec![&mut tally, &mut progress])?;
     servers.secrets.declare_to(&recorder);
-    let interrupt = catch_interrupts()?;
+    let interrupt = servers.interrupt;
+    catch_interrupts(interrupt.clone())?;
     recorder.emit(Event::RunStarted(RunStart {
         format: assay_record::FORMAT,
         engine_version: env!("CARGO_PKG_VERSION").into(),
@@ -77,17 +79,15 @@ fn unfinished_work(settings: &Settings) -> impl Iterator<Item = String> {
 }
 
 /// The first signal ends the run in good order. The second ends it at once, and leaves the journal for `clean`.
-fn catch_interrupts() -> Result<Interrupt, UsageError> {
-    let interrupt = Interrupt::default();
-    let shared = interrupt.clone();
+fn catch_interrupts(interrupt: Interrupt) -> Result<(), UsageError> {
     ctrlc::set_handler(move || {
         Progress::clear_line();
-        if shared.is_raised() {
+        if interrupt.is_raised() {
             complain("interrupted again; `assay clean` undoes what the run has left");
             process::exit(exit_code::INTERRUPTED.into());
         }
-        shared.raise();
+        interrupt.raise();
         let _ = writeln!(io::stderr(), "Interrupted: cleaning up. Press Ctrl-C again to stop at once.");
     })?;
-    Ok(interrupt)
+    Ok(())
 }

@@ -35,6 +35,7 @@ pub fn prepare(
     for target in &args.targets {
         let discovery = finder.discover(target).map_err(without_position_if_unread)?;
         notices.extend(discovery.notes.into_iter().map(|note| (NoticeKind::Info, note)));
+        notices.extend(discovery.warnings.into_iter().map(|text| (NoticeKind::Warning, text)));
         notices.extend(discovery.adaptations.into_iter().map(|text| (NoticeKind::Adaptation, text)));
         if discovery.scripts.is_empty() {
             notices.push((NoticeKind::Warning, format!("There is no TestScript in {}", target.display())));

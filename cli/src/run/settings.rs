@@ -65,6 +65,7 @@ pub fn settle(
     Ok(Settings {
         servers,
         validator,
+        terminology_outage: maker.outage.clone(),
         make_validator: Box::new(move |definitions| maker.make(definitions, Options::default())),
         hosts,
         timeout: known.timeout(),

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 
 use assay_document::Json;
 use assay_fhir::{Format, identify};
-use assay_packages::is_data_file;
-use walkdir::WalkDir;
+use assay_packages::{files_under, is_data_file};
 
 use crate::resource;
 
@@ -52,16 +51,10 @@ pub fn all(names: Vec<PathBuf>) -> impl Iterator<Item = Input> + Send {
 }
 
 fn folder(folder: PathBuf) -> Inputs {
-    let walk = WalkDir::new(&folder).sort_by_file_name().min_depth(1).into_iter();
-    let visible = walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    Box::new(visible.flat_map(move |entry| match entry {
-        Ok(entry) => {
-            let path = entry.into_path();
-            // A link that leads nowhere is reported, and a pipe is never opened.
-            let is_wanted = (is_data_file(&path) || is_ndjson(&path)) && (path.is_file() || !path.exists());
-            if is_wanted { file(path, true) } else { Box::new(iter::empty()) }
-        }
-        Err(cause) => whole(cause.path().unwrap_or(&folder).to_owned(), Err(cause.into()), true),
+    let files = files_under(folder, |path| is_data_file(path) || is_ndjson(path), |_| Ok(()));
+    Box::new(files.flat_map(|listed| match listed {
+        Ok(path) => file(path, true),
+        Err((path, cause)) => whole(path, Err(io::Error::other(cause)), true),
     }))
 }
 

@@ -44,7 +44,7 @@ pub fn run(args: &ValidateArgs, common: &CommonArgs) -> Result<ExitCode, UsageEr
 }
 
 fn checker(args: &ValidateArgs, common: &CommonArgs) -> Result<Checker, UsageError> {
-    let store = common.store.store()?;
+    let (store, maker) = args.validator.open(common)?;
     let named = profiles::Named::open(&args.profiles, &store)?;
     let manifest = args
         .manifest
@@ -60,7 +60,7 @@ fn checker(args: &ValidateArgs, common: &CommonArgs) -> Result<Checker, UsageErr
     let stated = common.fhir_version.or(manifest.as_ref().and_then(|manifest| manifest.fhir_version));
     let version = stated.or(packages.fhir_version()).unwrap_or(FhirVersion::R4);
     let options = Options { allow_example_urls: !args.no_example_urls };
-    let validator = args.validator.maker(common)?.make(packages.definitions(version), options);
+    let validator = maker.make(packages.definitions(version), options);
     let profiles = named.resolve(version)?;
     profiles
         .for_all

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::index::Index;
 use crate::index_cache::Slot;
-use crate::package::{index_with_manifest, text_of};
+use crate::package::index_with_manifest;
 use crate::{Content, MAX_FILE_BYTES, Package, is_data_file};
 
 const MAX_UNPACKED_BYTES: u64 = 2 << 30;
@@ -60,9 +60,8 @@ fn index_into<S: Read + Write + Seek + Send>(
 ) -> Result<(Index, Pack<S>), String> {
     archive.rewind().map_err(|cause| cause.to_string())?;
     let (mut ranges, mut end) = (Ranges::new(), 0);
-    for_each_file(archive, |path, content| {
-        let path = path.strip_prefix("package/").unwrap_or(path);
-        if is_data_file(Path::new(path)) && !path.split('/').any(|part| part.starts_with('.')) {
+    let links = for_each_file(archive, |path, content| {
+        if let Some(path) = visible(path) {
             let start = end;
             end += io::copy(content, &mut storage)?;
             ranges.insert(path.to_owned(), start..end);
@@ -70,14 +69,24 @@ fn index_into<S: Read + Write + Seek + Send>(
         Ok(())
     })?;
     let pack = Pack { ranges, storage: Mutex::new(storage) };
-    Ok((index_with_manifest(pack.ranges.keys().cloned().collect(), &pack)?, pack))
+    // A link is listed and cannot be read, so that the script it may stand for is missed aloud.
+    let paths = pack.ranges.keys().map(String::as_str).chain(links.iter().filter_map(|link| visible(link)));
+    let paths = paths.filter(|path| is_data_file(Path::new(path))).map(str::to_owned).collect();
+    Ok((index_with_manifest(paths, &pack)?, pack))
 }
 
-/// Visits each plain file, by a path that stays inside the archive. Links and devices are passed over.
+/// From the package's top. Nothing if it is hidden.
+fn visible(path: &str) -> Option<&str> {
+    let path = path.strip_prefix("package/").unwrap_or(path);
+    (!path.split('/').any(|part| part.starts_with('.'))).then_some(path)
+}
+
+/// Visits each plain file, by a path that stays inside the archive, and returns the paths of its links.
 pub(crate) fn for_each_file(
     archive: impl Read,
     mut visit: impl FnMut(&str, &mut dyn Read) -> io::Result<()>,
-) -> Result<(), String> {
+) -> Result<Vec<String>, String> {
+    let mut links = Vec::new();
     // The limit is on the whole stream, so that what is passed over counts too.
     let mut archive = tar::Archive::new(MultiGzDecoder::new(archive).take(MAX_UNPACKED_BYTES));
     let damaged = |cause: io::Error| format!("it is not a whole .tgz archive: {cause}");
@@ -92,17 +101,20 @@ pub(crate) fn for_each_file(
         if entry.size() > MAX_FILE_BYTES {
             return Err(format!("its file {path} holds more than {} MiB", MAX_FILE_BYTES >> 20));
         }
-        match entry.header().entry_type().is_file() {
-            true => visit(&path, &mut entry).map_err(|cause| format!("cannot unpack {path}: {cause}")),
-            false => Ok(()),
+        let kind = entry.header().entry_type();
+        if kind.is_file() {
+            visit(&path, &mut entry).map_err(|cause| format!("cannot unpack {path}: {cause}"))?;
+        } else if kind.is_symlink() || kind.is_hard_link() {
+            links.push(path);
         }
+        Ok(())
     });
     // The checksum comes last, after tar's padding.
     let mut rest = archive.into_inner();
     let checked = visited.and_then(|()| io::copy(&mut rest, &mut io::sink()).map(drop).map_err(damaged));
     match rest.limit() {
         0 => Err(format!("it holds more than {} GiB", MAX_UNPACKED_BYTES >> 30)),
-        _ => checked,
+        _ => checked.map(|()| links),
     }
 }
 
@@ -121,12 +133,16 @@ fn inner_path(path: &Path, may_climb: bool) -> Option<String> {
 }
 
 impl<S: Read + Seek + Send> Content for Pack<S> {
-    fn read(&self, path: &str) -> Result<String, String> {
+    fn bytes(&self, path: &str) -> Result<Vec<u8>, String> {
         let range = inner_path(Path::new(path), true).and_then(|path| self.ranges.get(&path));
-        let range = range.ok_or("the package has no such file")?;
+        let range = range.ok_or("the archive does not hold it as a plain file")?;
         let mut bytes = vec![0; (range.end - range.start) as usize];
         let mut storage = self.storage.lock().unwrap_or_else(PoisonError::into_inner);
         let read = storage.seek(SeekFrom::Start(range.start)).and_then(|_| storage.read_exact(&mut bytes));
-        read.map_err(|cause| cause.to_string()).and_then(|()| text_of(bytes))
+        read.map_err(|cause| cause.to_string()).map(|()| bytes)
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.ranges.contains_key(path)
     }
 }

@@ -9,7 +9,8 @@ use walkdir::WalkDir;
 
 use crate::index_cache::Slot;
 use crate::manifest::MANIFEST;
-use crate::package::{index_with_manifest, text_of};
+use crate::package::index_with_manifest;
+use crate::walk::is_hidden;
 use crate::{Content, MAX_FILE_BYTES, Package};
 
 /// On the coarsest file systems, a file younger than this can change again and keep its time.
@@ -66,7 +67,7 @@ impl Folder {
     fn list(&self) -> Result<Vec<(String, Metadata)>, String> {
         let walk = WalkDir::new(&self.0).min_depth(1).sort_by_file_name().into_iter();
         let mut files = Vec::new();
-        for entry in walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
+        for entry in walk.filter_entry(|entry| !is_hidden(entry.file_name())) {
             let entry = entry.map_err(|cause| cause.to_string())?;
             if entry.file_type().is_file() && is_data_file(entry.path()) {
                 let parts = entry.path().strip_prefix(&self.0).into_iter().flatten();
@@ -111,7 +112,7 @@ impl Folder {
 }
 
 impl Content for Folder {
-    fn read(&self, path: &str) -> Result<String, String> {
+    fn bytes(&self, path: &str) -> Result<Vec<u8>, String> {
         let file = self.0.join(path).canonicalize().map_err(|cause| cause.to_string())?;
         if !file.starts_with(&self.0) {
             return Err("it lies outside the package".into());
@@ -119,6 +120,10 @@ impl Content for Folder {
         if !file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() <= MAX_FILE_BYTES) {
             return Err(format!("it is not a plain file of at most {} MiB", MAX_FILE_BYTES >> 20));
         }
-        text_of(fs::read(file).map_err(|cause| cause.to_string())?)
+        fs::read(file).map_err(|cause| cause.to_string())
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.0.join(path).is_file()
     }
 }

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use assay_definitions::supplements_name;
-use assay_document::SyntaxError;
+use assay_document::{Json, SyntaxError};
 use assay_fhir::{Document, FhirVersion, Format, Identity, Node, identify};
 use serde::{Deserialize, Serialize};
 
-use crate::Content;
 use crate::manifest::Manifest;
+use crate::package::decode;
+use crate::{Content, salvage};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Index {
@@ -67,32 +68,17 @@ impl Index {
 
     /// A broken resource stays listed if it says what it is, so that whoever needs it hears what is wrong.
     fn add_file(&mut self, path: &str, content: &dyn Content) -> Result<(), String> {
-        let text = content.read(path)?;
-        if is_yaml(path) {
-            if text.contains("resourceType") {
-                self.add_document(
-                    path,
-                    &parse(path, text, None, content).map_err(|error| error.to_string())?,
-                );
-            }
+        let (text, undecodable) = decode(&content.bytes(path)?);
+        let is_resource =
+            if is_yaml(path) { text.contains("resourceType") } else { identify(&text).is_some() };
+        if !is_resource && (salvage::identity(&text).is_none() || Json::parse(&text).is_ok()) {
             return Ok(());
         }
-        let Some(Identity { resource_type, id, url }) = identify(&text) else { return Ok(()) };
-        match parse(path, text, None, content) {
-            Ok(document) => self.add_document(path, &document),
-            Err(error) => {
-                self.resources.push(Resource {
-                    resource_type,
-                    id,
-                    url,
-                    version: None,
-                    supplements: None,
-                    path: path.into(),
-                    entry: None,
-                });
-                return Err(error.to_string());
-            }
-        }
+        let parsed = parse(path, text.clone(), None, content).map_err(|error| error.to_string());
+        let document = undecodable.map_or(parsed, Err).inspect_err(|_| {
+            self.resources.extend(salvage::identity(&text).map(|identity| Resource::broken(identity, path)));
+        })?;
+        self.add_document(path, &document);
         Ok(())
     }
 
@@ -117,6 +103,10 @@ impl Resource {
             path: path.to_owned(),
             entry,
         })
+    }
+
+    fn broken(Identity { resource_type, id, url }: Identity, path: &str) -> Resource {
+        Resource { resource_type, id, url, version: None, supplements: None, path: path.into(), entry: None }
     }
 
     /// `Type/id`.

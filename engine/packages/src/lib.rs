@@ -13,8 +13,10 @@ mod manifest;
 mod package;
 mod reference;
 mod registry;
+mod salvage;
 mod shared_cache;
 mod store;
+mod walk;
 
 pub use dependencies::{Missing, PackageSet};
 pub use folder::is_data_file;
@@ -23,6 +25,7 @@ pub use package::{Content, Package, PackageError};
 pub use reference::Reference;
 pub use registry::{Answer, Network, Registry};
 pub use store::Store;
+pub use walk::files_under;
 
 /// The most that one file of a package may hold.
 const MAX_FILE_BYTES: u64 = 512 << 20;

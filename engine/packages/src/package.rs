@@ -12,7 +12,15 @@ use crate::{Reference, Resource};
 /// The files of a package.
 pub trait Content: Send + Sync {
     /// `path` starts at the package's top. That of a YAML `!include` may hold `..`.
-    fn read(&self, path: &str) -> Result<String, String>;
+    fn bytes(&self, path: &str) -> Result<Vec<u8>, String>;
+
+    fn has(&self, path: &str) -> bool;
+
+    /// UTF-8, or what a byte order mark names.
+    fn read(&self, path: &str) -> Result<String, String> {
+        let (text, fault) = decode(&self.bytes(path)?);
+        fault.map_or(Ok(text), Err)
+    }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -54,7 +62,11 @@ impl Package {
     }
 
     pub fn has(&self, path: &str) -> bool {
-        self.index.paths.binary_search_by(|known| known.as_str().cmp(path)).is_ok()
+        self.content.has(path)
+    }
+
+    pub fn bytes(&self, path: &str) -> Result<Vec<u8>, String> {
+        self.content.bytes(path)
     }
 
     pub fn read(&self, path: &str) -> Result<String, String> {
@@ -114,6 +126,8 @@ pub(crate) fn index_with_manifest(paths: Vec<String>, content: &dyn Content) -> 
     }
 }
 
-pub(crate) fn text_of(bytes: Vec<u8>) -> Result<String, String> {
-    String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text".to_owned())
+/// As much of the text as can be read, and the fault if that is not all.
+pub(crate) fn decode(bytes: &[u8]) -> (String, Option<String>) {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (text.into_owned(), is_malformed.then(|| "it is not UTF-8 text".to_owned()))
 }

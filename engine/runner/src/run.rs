@@ -77,6 +77,10 @@ pub fn run(
     for wave in schedule::waves(&run, entries) {
         run.in_parallel(&wave, |&index| evaluate::script(&run, index, &entries[index]));
     }
+    if let Some(fault) = settings.terminology_outage.get().filter(|_| !interrupt.is_raised()) {
+        let message = format!("Some codes are not checked, since the terminology server failed: {fault}");
+        run.notice(None, NoticeKind::Warning, message);
+    }
     let undo = journal.finish();
     recorder.emit(Event::RunFinished(RunEnd {
         interrupted: interrupt.is_raised(),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use assay_definitions::Definitions;
@@ -18,6 +19,8 @@ pub struct Settings {
     pub validator: Option<Server>,
     /// Makes the built-in one, connected to any terminology server that the user has named.
     pub make_validator: Box<dyn Fn(Definitions) -> Validator + Sync>,
+    /// Why that server could not be asked, once that has happened.
+    pub terminology_outage: Arc<OnceLock<String>>,
     pub hosts: HostGuard,
     pub timeout: Duration,
     pub wait_for_server: Option<Duration>,

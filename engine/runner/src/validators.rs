@@ -30,7 +30,7 @@ impl Evaluation<'_, '_> {
         }
         let packages = suite.gather_packages();
         for warning in packages.describe_missing() {
-            if made.warnings.insert(warning.clone()) {
+            if !self.run.interrupt.is_raised() && made.warnings.insert(warning.clone()) {
                 self.run.notice(None, NoticeKind::Warning, warning);
             }
         }

@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::error::Error;
 use std::future::pending;
 use std::io::{self, Read};
@@ -67,6 +68,16 @@ pub enum Failure {
 /// Hears how many bytes of a body have come, and how many there will be if that is known.
 type Progress<'p> = &'p dyn Fn(u64, Option<u64>);
 
+/// What ends the wait for an answer.
+#[derive(Clone, Copy)]
+struct Wait<'w> {
+    interrupt: Option<&'w Interrupt>,
+    /// How long it goes on after an interrupt.
+    grace: Duration,
+    /// If somebody listens, each piece of the body starts the timeout anew.
+    progress: Option<Progress<'w>>,
+}
+
 /// An HTTP/1.1 client that reuses connections, follows no redirect and repeats no request.
 pub struct HttpClient {
     timeout: Duration,
@@ -89,23 +100,31 @@ impl HttpClient {
     }
 
     pub fn send(&self, request: &Request, interrupt: Option<&Interrupt>) -> Result<Response, Failure> {
-        self.exchange(request, interrupt, &|_, _| {})
+        let grace = if request.is_safe() { Duration::ZERO } else { WRITE_GRACE };
+        self.exchange(request, Wait { interrupt, grace, progress: None })
     }
 
-    pub fn download(&self, request: &Request, progress: Progress<'_>) -> Result<Response, Failure> {
-        self.exchange(request, None, progress)
+    /// Sends a request that changes nothing, whatever its method, so that an interrupt ends it at once.
+    pub fn ask(&self, request: &Request, interrupt: &Interrupt) -> Result<Response, Failure> {
+        self.exchange(request, Wait { interrupt: Some(interrupt), grace: Duration::ZERO, progress: None })
     }
 
-    fn exchange(
+    /// A large file may take any time, so here the timeout limits only each silence.
+    pub fn download(
         &self,
         request: &Request,
-        interrupt: Option<&Interrupt>,
+        interrupt: &Interrupt,
         progress: Progress<'_>,
     ) -> Result<Response, Failure> {
+        let wait = Wait { interrupt: Some(interrupt), grace: Duration::ZERO, progress: Some(progress) };
+        self.exchange(request, wait)
+    }
+
+    fn exchange(&self, request: &Request, wait: Wait<'_>) -> Result<Response, Failure> {
         let request = to_wire(request)?;
         let idle = self.idle_lanes().pop();
         let mut lane = idle.map_or_else(Lane::new, Ok)?;
-        let answer = lane.exchange(request, self.timeout, interrupt, progress);
+        let answer = lane.exchange(request, self.timeout, wait);
         self.idle_lanes().push(lane);
         answer.and_then(decompress)
     }
@@ -133,10 +152,8 @@ impl Lane {
         &mut self,
         request: hyper::Request<Full<Bytes>>,
         timeout: Duration,
-        interrupt: Option<&Interrupt>,
-        progress: Progress<'_>,
+        Wait { interrupt, grace, progress }: Wait<'_>,
     ) -> Result<Response, Failure> {
-        let grace = if request.method().is_safe() { Duration::ZERO } else { WRITE_GRACE };
         let sending = if request.uri().scheme_str() == Some("https") {
             // Loading the system's certificates is slow, so only an https address pays for it.
             let secure = self.secure.take().map_or_else(secure_client, Ok)?;
@@ -158,9 +175,22 @@ impl Lane {
                 }
                 time::sleep(grace).await;
             };
+            let since = Cell::new(Instant::now());
+            let heard = |received, length| {
+                if let Some(progress) = progress {
+                    since.set(Instant::now());
+                    progress(received, length);
+                }
+            };
+            let expired = async {
+                while let Some(rest) = timeout.checked_sub(since.get().elapsed()) {
+                    time::sleep(rest).await;
+                }
+            };
             tokio::select! {
                 biased;
-                answer = time::timeout(timeout, receive(sending, progress)) => answer.unwrap_or(Err(Failure::Timeout(timeout))),
+                answer = receive(sending, &heard) => answer,
+                () = expired => Err(Failure::Timeout(timeout)),
                 () = interrupted => Err(Failure::Interrupted),
             }
         });

@@ -13,13 +13,21 @@ const IN_XML: &str = r#"<TestScript xmlns="http://hl7.org/fhir"><id value="same"
 <action><assert><responseCode value="200"/></assert></action></test></TestScript>"#;
 
 pub fn package(files: &[(&str, Value)]) -> Vec<u8> {
-    let manifest =
-        ("package.json", json!({"name": "example", "version": "1.0.0", "fhirVersions": ["4.0.1"]}));
+    archive(files.iter().map(|(name, content)| (*name, content.to_string().into_bytes())))
+}
+
+/// A content of `-> target` makes a link.
+pub fn archive<'n>(files: impl IntoIterator<Item = (&'n str, Vec<u8>)>) -> Vec<u8> {
+    let manifest = json!({"name": "example", "version": "1.0.0", "fhirVersions": ["4.0.1"]});
     let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
-    for (name, content) in files.iter().chain([&manifest]) {
-        let (mut header, text) = (tar::Header::new_gnu(), content.to_string());
-        header.set_size(text.len() as u64);
-        archive.append_data(&mut header, format!("package/{name}"), text.as_bytes()).unwrap();
+    for (name, mut content) in files.into_iter().chain([("package.json", manifest.to_string().into())]) {
+        let mut header = tar::Header::new_gnu();
+        if content.starts_with(b"-> ") {
+            header.set_entry_type(tar::EntryType::Symlink);
+            header.set_link_name_literal(&std::mem::take(&mut content)[3..]).unwrap();
+        }
+        header.set_size(content.len() as u64);
+        archive.append_data(&mut header, format!("package/{name}"), &content[..]).unwrap();
     }
     archive.into_inner().unwrap().finish().unwrap()
 }
@@ -49,7 +57,8 @@ fn a_copy_in_another_format_runs_once() {
     for (id, scripts) in [("same", 1), ("other", 2)] {
         let folder = Folder::with(reading("Patient/a").with(json!({"id": id})));
         folder.write("suite/a.xml", IN_XML);
-        assert_eq!(folder.run_on(&server(), &[]).exits(0).scripts().len(), scripts);
+        let run = folder.run_on(&server(), &[]).exits(0);
+        assert_eq!((run.scripts().len(), run.times_shown("another format: a.xml")), (scripts, 2 - scripts));
     }
 }
 

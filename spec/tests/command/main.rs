@@ -10,6 +10,7 @@ mod jobs;
 mod journal;
 mod manifests;
 mod network;
+mod overlooked;
 mod presets;
 mod secrets;
 mod selection;

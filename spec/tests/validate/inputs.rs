@@ -159,3 +159,16 @@ fn the_version_and_example_urls_are_the_users_choice() {
     validate_stdin(&example, "-").exits(0);
     validate_stdin(&example, "- --no-example-urls").exits(1);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_linked_folder_is_validated_once() {
+    let workspace = Workspace::default();
+    workspace.write("data/a.json", active());
+    workspace.write("elsewhere/b.json", invalid());
+    assert_eq!(validate(&workspace, "data --format json").verdicts(), [true]);
+    for (name, target) in [("data/more", "../elsewhere"), ("data/same", "../elsewhere"), ("data/up", ".")] {
+        std::os::unix::fs::symlink(target, workspace.path().join(name)).unwrap();
+    }
+    assert_eq!(validate(&workspace, "data --format json").verdicts(), [true, false]);
+}

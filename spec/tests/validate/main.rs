@@ -10,3 +10,4 @@ mod samples;
 mod scripts;
 mod terminology;
 mod validated;
+mod waiting;

@@ -31,11 +31,11 @@ fn server(known: &'static str) -> Stub {
     })
 }
 
-fn coded() -> String {
+pub fn coded() -> String {
     patient(json!({"meta": {"tag": [{"system": SNOMED_CT, "code": "87915002"}]}}))
 }
 
-fn workspace() -> Workspace {
+pub fn workspace() -> Workspace {
     let workspace = suite(&[against(PATIENT)]);
     workspace.write("p.json", coded());
     workspace
@@ -79,5 +79,15 @@ fn a_server_that_fails_leaves_the_code_not_checked() {
         .exits(0)
         .says("not checked")
         .says("503");
-    validate(&workspace, "p.json --terminology-server nowhere").exits(2);
+    validate(&workspace, "p.json --terminology-server nowhere").exits(2).says("--terminology-server:");
+}
+
+#[test]
+fn a_run_names_a_server_that_fails_once() {
+    let workspace = suite(&[against(PATIENT), against(PATIENT)]);
+    for (server, times) in [(Stub::bare(|_| Reply::empty(503)), 1), (server("87915002"), 0)] {
+        let finished = run(&workspace, coded(), &format!("suite --terminology-server {}", server.url()));
+        assert_eq!(finished.console.matches("the terminology server failed").count(), times, "{finished:?}");
+        assert_eq!(finished.console.contains("not checked at Patient.meta.tag[0]"), times == 1);
+    }
 }

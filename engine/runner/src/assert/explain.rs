@@ -1,5 +1,6 @@
 //! `false` explains nothing, so a failed expression is taken apart to show what the data held.
 
+use assay_fhirpath::{Expression, Severity};
 use assay_script::{Operator, Query, QueryLanguage};
 
 use crate::evaluate::Evaluation;
@@ -23,6 +24,7 @@ impl Evaluation<'_, '_> {
             return outcome;
         }
         let text = query.template.text();
+        outcome.hint = outcome.hint.take().or_else(|| slip(text, body));
         let select = |part: &str| self.select(&Query::new(QueryLanguage::FhirPath, part), body, scope).ok();
         let is_plain = |values: &[Value]| !values.is_empty() && !matches!(values, [Value::Boolean(_)]);
         if operator != Operator::Eval && select(text).is_some_and(|values| is_plain(&values)) {
@@ -52,6 +54,15 @@ impl Evaluation<'_, '_> {
         }
         outcome
     }
+}
+
+/// A misspelt name selects nothing, which would otherwise look like the server's omission.
+fn slip(expression: &str, body: &Payload) -> Option<String> {
+    // A refusal has a better explanation.
+    let resource_type = body.resource().ok()?.resource_type().filter(|name| *name != "OperationOutcome")?;
+    let findings = Expression::compile(expression).ok()?.check(Some(resource_type), body.version(), None);
+    let error = findings.into_iter().find(|finding| finding.severity == Severity::Error)?;
+    Some(format!("the expression does not fit a valid {resource_type}: {}", error.message))
 }
 
 /// What stands before each `.` or operator of the expression's first operand, shortest first.

@@ -39,9 +39,13 @@ impl<'a> Evaluation<'a, '_> {
 
     fn run_action(&mut self, planned: &'a Planned, step: &Step, phase: Phase) -> Outcome {
         let outcome = match (&planned.action.kind, &planned.fault) {
-            _ if self.run.interrupt.is_raised() && !self.is_tearing_down => Outcome::interrupted(),
+            _ if self.is_interrupted() => Outcome::interrupted(),
             (ActionKind::Operation(operation), _) => self.operate(planned, operation, step, phase),
-            (ActionKind::Assert(assert), None) => self.assert(planned, assert),
+            (ActionKind::Assert(assert), None) => {
+                let outcome = self.assert(planned, assert);
+                // It may have been waiting for a package or a code, and then has not seen what it needed.
+                if self.is_interrupted() { Outcome::interrupted() } else { outcome }
+            }
             (_, fault) => Outcome::error(fault.clone().unwrap_or_default()),
         };
         if let Some(key) = planned.action.assert().and_then(|assert| assert.key.as_deref()) {
@@ -52,6 +56,10 @@ impl<'a> Evaluation<'a, '_> {
             outcome.verdict = Verdict::Skip;
         }
         outcome
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.run.interrupt.is_raised() && !self.is_tearing_down
     }
 
     pub(crate) fn with_doubts(&self, mut outcome: Outcome) -> Outcome {

@@ -139,7 +139,7 @@ fn explain(request: &Request, failure: &Failure, id: ExchangeId) -> Outcome {
         Failure::Timeout(_) => {
             outcome.cause(format!("{host} timed out")).hint("if the server is only slow, raise --timeout")
         }
-        Failure::Interrupted => Outcome::skip("the run was interrupted").cause("interrupted"),
+        Failure::Interrupted => Outcome::interrupted(),
         Failure::Broken(_) | Failure::TooLarge => outcome,
     };
     outcome.unanswered = true;

@@ -4,13 +4,11 @@ use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use assay_document::Json;
-use assay_fhir::{Identity, identify};
 use rustc_hash::FxHashMap;
 
-use super::{Files, Suite, SuiteOptions};
+use super::{Files, Suite, SuiteOptions, search};
 use crate::load::load_script;
-use crate::{Body, BodyKind, Manifest, Problem, Script, Source, display_path};
+use crate::{BodyKind, Manifest, Problem, Script, display_path};
 
 const MANIFEST_FILE: &str = "suite.yaml";
 
@@ -42,6 +40,7 @@ impl Found {
 pub struct Discovery {
     pub scripts: Vec<Found>,
     pub notes: Vec<String>,
+    pub warnings: Vec<String>,
     pub adaptations: Vec<String>,
 }
 
@@ -67,8 +66,17 @@ impl Finder {
         let scripts = if is_one_file {
             vec![(start.clone(), files.source(&start).and_then(|source| load_script(source, &files)))]
         } else {
-            scripts_under(&start, &files)
+            let search = search::under(&start, &files);
+            discovery.warnings.extend(search.bundles.iter().map(|bundle| {
+                format!("The scripts in the Bundle {} do not run; give each a file", display_path(bundle))
+            }));
+            search.scripts
         };
+        let misnamed = files.root.join("suite.yml");
+        if suite.manifest.is_none() && files.exists(&misnamed) {
+            let misnamed = display_path(&misnamed);
+            discovery.warnings.push(format!("{misnamed} is not read; a manifest is named {MANIFEST_FILE}"));
+        }
         for (file, script) in scripts {
             discovery.scripts.push(Found {
                 suite: Arc::clone(&suite),
@@ -127,75 +135,23 @@ fn open_target(target: &Path, options: &SuiteOptions) -> Result<(Files, PathBuf)
     Ok((Files { root, allowed: options.allow_read.clone(), package: None }, start))
 }
 
-fn scripts_under(folder: &Path, files: &Files) -> Vec<(PathBuf, Result<Script, Problem>)> {
-    let load = |listed: Result<PathBuf, Problem>| match listed {
-        Ok(file) => load_if_script(&file, files).map(|script| (file, script)),
-        Err(problem) => Some((problem.at.source.path.clone(), Err(problem))),
-    };
-    files.list(folder).into_iter().filter_map(load).collect()
-}
-
-fn load_if_script(file: &Path, files: &Files) -> Option<Result<Script, Problem>> {
-    if file.file_name()?.to_string_lossy().contains(".fail.") {
-        return None;
-    }
-    match files.source(file) {
-        Ok(source) => is_script(&source, files).then(|| load_script(source, files)),
-        // With no text at all there is no telling, and a script must never be dropped in silence.
-        Err(problem) => (problem.at.source.text.is_empty() || is_script(&problem.at.source, files))
-            .then_some(Err(problem)),
-    }
-}
-
-fn is_script(source: &Arc<Source>, files: &Files) -> bool {
-    let names_type = source.text.split("resourceType").skip(1).any(starts_with_type);
-    if !names_type && !source.text.contains("TestScript") {
-        return false;
-    }
-    // A file that breaks before it says what it is counts if it looks like a script. A package's index
-    // or a report may look like one too, but is not broken.
-    match (identity(source, files), BodyKind::of(source)) {
-        (Some(identity), _) => starts_with_type(&identity.resource_type),
-        (None, BodyKind::Json) => names_type && Json::parse(&source.text).is_err(),
-        (None, BodyKind::Yaml) => names_type && Body::from_source(source, files).is_err(),
-        (None, BodyKind::Xml | BodyKind::Text) => source.text.contains("<TestScript"),
-    }
-}
-
-fn identity(source: &Arc<Source>, files: &Files) -> Option<Identity> {
-    match BodyKind::of(source) {
-        BodyKind::Yaml if source.text.contains("resourceType") => {
-            identify(Body::from_source(source, files).ok()?.template.text())
-        }
-        _ => identify(&source.text),
-    }
-}
-
-/// Whatever its case and punctuation, so that a slip there is reported and the script not passed over.
-fn starts_with_type(text: &str) -> bool {
-    let mut words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.next().is_some_and(|word| word.eq_ignore_ascii_case("TestScript"))
-}
-
 impl Discovery {
     /// Guides publish each script in both JSON and XML.
     fn drop_copies(&mut self) {
         let mut first_formats = FxHashMap::default();
-        let before = self.scripts.len();
-        self.scripts.retain(|found| {
-            let Ok(script) = &found.script else { return true };
+        let copies = self.scripts.extract_if(.., |found| {
+            let Ok(script) = &found.script else { return false };
             let is_anonymous = script.id.is_none() && script.url.is_none();
             let stem = is_anonymous.then(|| found.file.with_extension(""));
             let tests: Vec<_> =
                 script.tests.iter().map(|test| (test.name.clone(), test.actions.len())).collect();
             let format = BodyKind::of(&script.source);
-            *first_formats
-                .entry((script.id.clone(), script.url.clone(), script.title.clone(), stem, tests))
-                .or_insert(format)
-                == format
+            let key = (script.id.clone(), script.url.clone(), script.title.clone(), stem, tests);
+            *first_formats.entry(key).or_insert(format) != format
         });
-        let copies = before - self.scripts.len();
-        if copies > 0 {
+        let copies: Vec<String> = copies.map(|found| found.path).collect();
+        if !copies.is_empty() {
+            let copies = copies.join(", ");
             self.notes.push(format!("Left out, as copies of other scripts in another format: {copies}"));
         }
     }

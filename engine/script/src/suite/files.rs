@@ -4,10 +4,9 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use assay_packages::Package;
-use walkdir::WalkDir;
+use assay_packages::{Package, files_under, is_data_file};
 
-use crate::{BodyKind, Problem, Source, display_path};
+use crate::{Problem, Source, display_path};
 
 const MAX_FILE_BYTES: u64 = 512 * 1024 * 1024;
 
@@ -48,7 +47,7 @@ impl Files {
             "{} lies outside the suite's root, {}; to let the suite read it, pass --allow-read {}",
             display_path(&real),
             display_path(&self.root),
-            display_path(real.parent().unwrap_or(&real)),
+            display_path(real.parent().filter(|_| !real.is_dir()).unwrap_or(&real)),
         ))
     }
 
@@ -57,8 +56,8 @@ impl Files {
             |cause: &dyn ToString| format!("cannot read {}: {}", display_path(path), cause.to_string());
         if let Some(package) = &self.package {
             let path = without_dots(path);
-            let text = package.read(&self.below_root(&path)).map_err(|cause| cannot_read(&cause))?;
-            return Ok((path, text.into_bytes()));
+            let bytes = package.bytes(&self.below_root(&path)).map_err(|cause| cannot_read(&cause))?;
+            return Ok((path, bytes));
         }
         let real = self.permit(path)?;
         let metadata = real.metadata().map_err(|cause| cannot_read(&cause))?;
@@ -84,19 +83,11 @@ impl Files {
 
     /// The JSON, XML and YAML files under a folder, but for hidden ones, and what could not be listed.
     pub fn list(&self, folder: &Path) -> Vec<Result<PathBuf, Problem>> {
-        let is_data = |path: &Path| BodyKind::by_extension(path).is_some();
         if let Some(package) = &self.package {
             return package.paths().iter().map(|path| Ok(self.root.join(path))).collect();
         }
-        let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
-        let visible = walk.filter_entry(|entry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        });
-        let listed = visible.filter_map(|entry| match entry {
-            Ok(entry) => (is_data(entry.path()) && entry.path().is_file()).then(|| Ok(entry.into_path())),
-            Err(cause) => Some(Err(Problem::with_file(cause.path().unwrap_or(folder), cause.to_string()))),
-        });
-        listed.collect()
+        let listed = files_under(folder.to_owned(), is_data_file, |linked| self.permit(linked).map(drop));
+        listed.map(|file| file.map_err(|(path, cause)| Problem::with_file(&path, cause))).collect()
     }
 }
 

@@ -41,7 +41,11 @@ impl Library {
 }
 
 impl Content for Files {
-    fn read(&self, path: &str) -> Result<String, String> {
-        self.include(&self.root.join(path))
+    fn bytes(&self, path: &str) -> Result<Vec<u8>, String> {
+        Files::bytes(self, &self.root.join(path)).map(|(_, bytes)| bytes)
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.exists(&self.root.join(path))
     }
 }

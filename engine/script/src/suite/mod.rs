@@ -5,6 +5,7 @@ mod files;
 mod key;
 mod library;
 mod resolve;
+mod search;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};

@@ -1,0 +1,79 @@
+//! Which files under a folder are scripts. One that may be is reported, never passed over.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use assay_document::Json;
+use assay_fhir::{Document, Format, Identity, identify};
+
+use super::Files;
+use crate::load::load_script;
+use crate::{Body, BodyKind, Problem, Script, Source};
+
+#[derive(Default)]
+pub(super) struct Search {
+    pub scripts: Vec<(PathBuf, Result<Script, Problem>)>,
+    /// Those that hold scripts, which do not run from there.
+    pub bundles: Vec<PathBuf>,
+}
+
+pub(super) fn under(folder: &Path, files: &Files) -> Search {
+    let mut search = Search::default();
+    for listed in files.list(folder) {
+        let file = listed.as_ref().unwrap_or_else(|problem| &problem.at.source.path).clone();
+        if file.file_name().is_some_and(|name| name.to_string_lossy().contains(".fail.")) {
+            continue;
+        }
+        match listed.and_then(|file| files.source(&file)) {
+            Ok(source) if is_script(&source, files) => {
+                search.scripts.push((file, load_script(source, files)))
+            }
+            Ok(source) if is_bundle_of_scripts(&source.text) => search.bundles.push(file),
+            // With no text at all there is no telling.
+            Err(problem) if problem.at.source.text.is_empty() || is_script(&problem.at.source, files) => {
+                search.scripts.push((file, Err(problem)));
+            }
+            _ => {}
+        }
+    }
+    search
+}
+
+fn is_bundle_of_scripts(text: &str) -> bool {
+    let format = Format::sniff(text).filter(|_| text.contains("TestScript"));
+    format.and_then(|format| Document::parse_untyped(text, format).ok()).is_some_and(|bundle| {
+        let mut resources = bundle.root().children_named("entry").filter_map(|entry| entry.child("resource"));
+        resources.any(|resource| resource.resource_type() == Some("TestScript"))
+    })
+}
+
+fn is_script(source: &Arc<Source>, files: &Files) -> bool {
+    let names_type = source.text.split("resourceType").skip(1).any(starts_with_type);
+    if !names_type && !source.text.contains("TestScript") {
+        // UTF-16 with no byte order mark.
+        return source.text.contains("T\0e\0s\0t\0S\0c\0r\0i\0p\0t");
+    }
+    // A file that breaks before it says what it is counts if it looks like a script. A package's index
+    // or a report may look like one too, but is not broken.
+    match (identity(source, files), BodyKind::of(source)) {
+        (Some(identity), _) => starts_with_type(&identity.resource_type),
+        (None, BodyKind::Json) => names_type && Json::parse(&source.text).is_err(),
+        (None, BodyKind::Yaml) => names_type && Body::from_source(source, files).is_err(),
+        (None, BodyKind::Xml | BodyKind::Text) => source.text.contains("<TestScript"),
+    }
+}
+
+fn identity(source: &Arc<Source>, files: &Files) -> Option<Identity> {
+    match BodyKind::of(source) {
+        BodyKind::Yaml if source.text.contains("resourceType") => {
+            identify(Body::from_source(source, files).ok()?.template.text())
+        }
+        _ => identify(&source.text),
+    }
+}
+
+/// Whatever its case and punctuation, so that a slip there is reported and the script not passed over.
+fn starts_with_type(text: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.next().is_some_and(|word| word.eq_ignore_ascii_case("TestScript"))
+}
