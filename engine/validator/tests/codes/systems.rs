@@ -64,11 +64,7 @@ fn grammars_need_no_list() {
     let (validator, nested) =
         (validator(R4, &[]), format!("{}m{}", "(".repeat(100_000), ")".repeat(100_000)));
     for (system, valid, invalid) in [
-        (
-            UCUM,
-            &["mm[Hg]", "10*3/uL", "/min", "{# of fetuses}", "g/(8.h){shift}"][..],
-            &["mmHg", "mcg", "m{", "{a}m", "m/", &nested][..],
-        ),
+        (UCUM, &["mm[Hg]", "10*3/uL", "/min", "{# of fetuses}", "g/(8.h){shift}"][..], &["m{", "m/"][..]),
         ("urn:ietf:bcp:47", &["de", "zh-Hant-TW"], &["qz", "english", "de_CH"]),
         ("urn:ietf:bcp:13", &["text/plain; charset=utf-8", "json"], &["text", "text/", "a b/c"]),
     ] {
@@ -81,6 +77,13 @@ fn grammars_need_no_list() {
                 );
             }
         }
+    }
+    // These are put together as units are, and HL7's own examples have such.
+    for code in ["mmHg", "mcg", "{a}m", &nested] {
+        let parameter = json!({"name": "x", "valueCoding": {"system": UCUM, "code": code}});
+        let found =
+            findings(&validator, &json!({"resourceType": "Parameters", "parameter": [parameter]}), &[]);
+        assert_eq!(codes_of(&found, Severity::Warning), ["code-unknown"], "{code:.40}");
     }
     let plain_languages = required(&[filtered("urn:ietf:bcp:47", "script", "exists", "false")]);
     assert_eq!(membership(&plain_languages, "urn:ietf:bcp:47", "zh-TW"), Some(true));
