@@ -26,6 +26,8 @@ pub struct ElementDefinition {
     pub min_length: Option<usize>,
     pub max_length: Option<usize>,
     pub max_decimal_places: Option<u32>,
+    /// In bytes, of an attachment or of base64.
+    pub max_size: Option<u64>,
     pub regex: Option<String>,
     pub constraints: Vec<Constraint>,
     pub binding: Option<Binding>,
@@ -167,6 +169,8 @@ impl ElementDefinition {
             max_length: element.child_value("maxLength").and_then(|length| length.parse().ok()),
             max_decimal_places: extension_value(element, "maxDecimalPlaces")
                 .and_then(|places| places.parse().ok()),
+            max_size: extension_value(element, "maxSize")
+                .and_then(|size| size.split('.').next()?.parse().ok()),
             regex: regex.map(str::to_owned),
             constraints: element.children_named("constraint").map(Constraint::read).collect(),
             binding: element.child("binding").map(Binding::read),

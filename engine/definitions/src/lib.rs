@@ -16,7 +16,7 @@ pub use element::{
 };
 pub use handle::Handle;
 pub use snapshot::{Generated, Objection, Place};
-pub use store::{Definitions, Unavailable};
+pub use store::{Definitions, Unavailable, is_version};
 pub use structure::{Context, ContextKind, Structure};
 
 /// Where the canonical URL of each of FHIR's own types, profiles and extensions starts.

@@ -60,8 +60,9 @@ impl Definitions {
         });
         let best = listed.filter(|(.., listing)| listing.resource_type == resource_type).max_by_key(
             |(rank, _, listing)| {
-                let is_asked_for = version.is_some() && listing.version.as_deref() == version;
-                (is_asked_for, version_order(listing.version.as_deref()), std::cmp::Reverse(*rank))
+                let own = listing.version.as_deref();
+                let fit = own.zip(version).map(|(own, asked)| (own == asked, is_version(own, asked)));
+                (fit.unwrap_or_default(), version_order(own), std::cmp::Reverse(*rank))
             },
         );
         match best {
@@ -168,6 +169,11 @@ impl Definitions {
         };
         self.version.definition(kind, url).map(Handle::built_in)
     }
+}
+
+/// Whether a version is the one that a canonical asks for, which may leave out its last parts: `1.0` for `1.0.2`.
+pub fn is_version(version: &str, asked: &str) -> bool {
+    version.strip_prefix(asked).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 /// By its numbers; a release comes after its own ballots.

@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::codes::Unchecked;
 use crate::finding::{Kind, location};
 use crate::profile::Rule;
+use crate::rules::extension::Selection;
 use crate::rules::narrative::Anchors;
 use crate::rules::reference::holdings::Holdings;
 use crate::{Finding, Severity, Validator, element};
@@ -28,6 +29,8 @@ pub(crate) struct Walk<'a> {
     pub references: ReferenceIndex<'a>,
     pub holdings: RefCell<FxHashMap<Node<'a>, Rc<Holdings<'a>>>>,
     pub anchors: RefCell<FxHashMap<Node<'a>, Rc<Anchors<'a>>>>,
+    /// By resource and expression.
+    pub context_selections: RefCell<FxHashMap<(Node<'a>, &'a str), Selection<'a>>>,
     pub inquiry: Inquiry<'a>,
     pub unchecked: Unchecked<'a>,
     /// The language that each resource states.
@@ -65,19 +68,18 @@ impl<'a> Trial<'a> {
 
 impl<'a> Walk<'a> {
     pub fn new(validator: &'a Validator) -> Self {
-        let (references, holdings, anchors, notes, trials, nested_trials) = Default::default();
-        let (inquiry, (unchecked, languages)) = (Inquiry::new(&validator.terminology), Default::default());
         Walk {
             validator,
-            inquiry,
-            unchecked,
-            languages,
-            references,
-            holdings,
-            anchors,
-            notes,
-            trials,
-            nested_trials,
+            references: Default::default(),
+            holdings: Default::default(),
+            anchors: Default::default(),
+            context_selections: Default::default(),
+            inquiry: Inquiry::new(&validator.terminology),
+            unchecked: Default::default(),
+            languages: Default::default(),
+            notes: Default::default(),
+            trials: Default::default(),
+            nested_trials: Default::default(),
         }
     }
 

@@ -214,3 +214,34 @@ fn a_vital_sign_is_held_to_its_profile() {
     assert!(found.iter().any(|it| it.severity == Severity::Error
         && it.rule.as_ref().is_some_and(|rule| rule.contains("heartrate"))));
 }
+
+#[test]
+fn the_invariants_of_stu3_hold_where_they_have_nothing_to_say() {
+    let validator = validator(Stu3, &[]);
+    let condition = |key: &str, value: Value| {
+        let members = json!({"resourceType": "Condition", "clinicalStatus": "active", "subject": {"display": "a"}, key: value});
+        errors(&validator, &members, &[])
+    };
+    assert_eq!(condition("abatementDateTime", json!("2020")), NONE);
+    assert_eq!(condition("abatementBoolean", json!(true)), ["invariant at Condition"]);
+    let mut operation = json!({
+        "resourceType": "OperationDefinition", "name": "A", "status": "draft", "kind": "operation", "code": "a",
+        "system": true, "type": false, "instance": false,
+        "parameter": [{"name": "a", "use": "in", "min": 0, "max": "1", "type": "integer"}],
+    });
+    assert_eq!(errors(&validator, &operation, &[]), NONE);
+    operation["parameter"][0]["searchType"] = "number".into();
+    assert!(
+        errors(&validator, &operation, &[]).contains(&"invariant at OperationDefinition.parameter[0]".into())
+    );
+}
+
+#[test]
+fn a_resource_in_xml_cannot_be_empty() {
+    let check = |content| {
+        let xml = format!(r#"<Patient xmlns="http://hl7.org/fhir">{content}</Patient>"#);
+        of_severity(&validator(R4, &[]).validate_bytes(xml.as_bytes(), &[]).unwrap(), Severity::Error)
+    };
+    assert_eq!(check(r#"<active value="true"/>"#), NONE);
+    assert_eq!(check(""), ["format at Patient"]);
+}

@@ -386,3 +386,17 @@ fn a_measure_report_follows_its_measure() {
     let listing = with(report(json!({})), json!({"type": "subject-list"}));
     fails(&measure, listing, "measure-report-subjects", "MeasureReport.group[0].population[0]");
 }
+
+#[test]
+fn a_pattern_holds_the_one_that_it_replaces() {
+    let named = |pattern| patient(json!({"id": "Patient.name", "patternHumanName": pattern}));
+    let base = [with(named(json!({"use": "usual"})), json!({"url": OTHER}))];
+    let derived = |pattern| with(named(pattern), json!({"baseDefinition": OTHER}));
+    passes(&base, derived(json!({"use": "usual", "text": "a"})));
+    fails(
+        &base,
+        derived(json!({"text": "a"})),
+        "structure-fixed",
+        &format!("{FIRST}.pattern.ofType(HumanName)"),
+    );
+}

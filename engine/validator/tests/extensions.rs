@@ -128,3 +128,46 @@ fn an_element_of_another_version_is_an_extension() {
         ["extension-url at Patient.extension[0]"]
     );
 }
+
+#[test]
+fn an_element_of_another_version_keeps_its_parts_and_stays_a_modifier() {
+    let validator = validator(R4, &[]);
+    let check = |key: &str, part, value: Value| {
+        let url = "http://hl7.org/fhir/3.0/StructureDefinition/extension-Patient.animal";
+        let type_key = if value.is_string() { "valueString" } else { "valueCodeableConcept" };
+        let animal = json!({"url": url, "extension": [{"url": part, type_key: value}]});
+        errors(&validator, &json!({"resourceType": "Patient", key: [animal]}), &[])
+    };
+    let (dog, part) = (|| json!({"text": "dog"}), "Patient.modifierExtension[0].extension[0]");
+    assert_eq!(check("modifierExtension", "species", dog()), NONE);
+    assert_eq!(check("extension", "species", dog()), ["extension-modifier at Patient.extension[0]"]);
+    assert_eq!(check("modifierExtension", "colour", dog()), [format!("extension-unknown at {part}")]);
+    assert_eq!(check("modifierExtension", "species", json!("dog")), [format!("extension-content at {part}")]);
+}
+
+#[test]
+fn a_profile_of_an_extension_keeps_the_extensions_url() {
+    let base = definition("element", "Patient", &[json!({"id": "Extension.url", "fixedUri": PROFILE})]);
+    let mut short = profile("Extension", &[json!({"id": "Extension.value[x]", "maxLength": 1})]);
+    (short["url"], short["baseDefinition"]) = ("http://a.test/short".into(), PROFILE.into());
+    let types = json!([{"code": "Extension", "profile": ["http://a.test/short"]}]);
+    let mut user = profile("Patient", &[json!({"id": "Patient.extension:a", "min": 1, "type": types})]);
+    user["url"] = "http://a.test/user".into();
+    let validator = validator(R4, &[base, short, user]);
+    let check = |text| {
+        errors(&validator, &extended(json!({"url": PROFILE, "valueString": text})), &["http://a.test/user"])
+    };
+    assert_eq!(check("a"), NONE);
+    assert_eq!(check("ab"), ["value-length at Patient.extension[0].value.ofType(string)"]);
+}
+
+#[test]
+fn a_context_in_a_profile_is_only_in_what_meets_it() {
+    let mut active = profile("Patient", &[json!({"id": "Patient.active", "min": 1})]);
+    active["url"] = "http://a.test/active".into();
+    let validator = validator(R4, &[active, of_string("element", "http://a.test/active#Patient")]);
+    let mut patient = extended(json!({"url": PROFILE, "valueString": "a"}));
+    assert_eq!(errors(&validator, &patient, &[]), ["extension-context at Patient"]);
+    patient["active"] = true.into();
+    assert_eq!(errors(&validator, &patient, &[]), NONE);
+}

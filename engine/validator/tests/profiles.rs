@@ -202,3 +202,66 @@ fn profiles_that_conform_to_each_other_come_to_an_end() {
     assert_eq!(patient_errors(&elements, json!({"active": true})), NONE);
     assert_eq!(patient_errors(&elements, json!({"active": false})), ["invariant at Patient"]);
 }
+
+#[test]
+fn a_claim_is_not_held_to_another_version_of_the_profile() {
+    let versioned = |version: &str, id| {
+        let mut definition = profile("Patient", &[json!({"id": id, "min": 1})]);
+        definition["version"] = version.into();
+        definition
+    };
+    let validator =
+        validator(R4, &[versioned("1.0.2", "Patient.active"), versioned("2.0.0", "Patient.gender")]);
+    let claiming = |version, severity| {
+        let meta = json!({"profile": [format!("{PROFILE}|{version}")]});
+        let patient = json!({"resourceType": "Patient", "meta": meta, "active": true});
+        of_severity(&findings(&validator, &patient, &[]), severity)
+    };
+    assert_eq!(claiming("2.0", Severity::Error), ["cardinality-min at Patient"]);
+    assert_eq!([claiming("1.0", Severity::Error), claiming("1.0", Severity::NotChecked)].concat(), NONE);
+    assert_eq!(claiming("3.0.0", Severity::Error), NONE);
+    assert_eq!(claiming("3.0.0", Severity::NotChecked), ["profile-other-version at Patient.meta.profile[0]"]);
+}
+
+#[test]
+fn an_invariant_counts_whatever_its_key_unless_it_is_only_best_practice() {
+    let check = |is_best_practice: bool| {
+        let url = "http://hl7.org/fhir/StructureDefinition/elementdefinition-bestpractice";
+        let constraint = json!({
+            "key": "ref-1", "severity": "error", "expression": "active.exists()",
+            "extension": [{"url": url, "valueBoolean": is_best_practice}],
+        });
+        patient_errors(&[json!({"id": "Patient", "constraint": [constraint]})], json!({}))
+    };
+    assert_eq!(check(false), ["invariant at Patient"]);
+    assert_eq!(check(true), NONE);
+}
+
+#[test]
+fn data_has_a_size_and_a_quantity_has_decimal_places() {
+    let limit = |id: &str, name: &str, key: &str| json!({"id": id, "extension": [{"url": format!("http://hl7.org/fhir/StructureDefinition/{name}"), key: 2}]});
+    let photo = |data| {
+        let members = json!({"photo": [{"contentType": "image/png", "data": data}]});
+        patient_errors(&[limit("Patient.photo", "maxSize", "valueDecimal")], members)
+    };
+    assert_eq!(photo("AAA="), NONE);
+    assert_eq!(photo("AAAA"), ["value-length at Patient.photo[0]"]);
+    let quantity = |value| {
+        let element = limit("Observation.value[x]", "maxDecimalPlaces", "valueInteger");
+        observation_errors(element, json!({"valueQuantity": {"value": value}}))
+    };
+    assert_eq!(quantity(1.25), NONE);
+    assert_eq!(quantity(1.125), ["value-length at Observation.value.ofType(Quantity)"]);
+}
+
+#[test]
+fn a_choice_of_quantity_does_not_allow_an_age() {
+    let element = json!({"id": "Parameters.parameter.value[x]", "type": [{"code": "Quantity"}]});
+    let validator = validator(R4, &[profile("Parameters", &[element])]);
+    let check = |key: &str| {
+        let parameter = json!({"name": "a", key: {"unit": "years"}});
+        errors(&validator, &json!({"resourceType": "Parameters", "parameter": [parameter]}), &[PROFILE])
+    };
+    assert_eq!(check("valueQuantity"), NONE);
+    assert_eq!(check("valueAge"), ["type-not-allowed at Parameters.parameter[0].value.ofType(Age)"]);
+}

@@ -74,7 +74,17 @@ fn slicing_can_be_closed_ordered_or_open_at_the_end() {
     assert_eq!(check("open", true, "axb"), NONE);
     assert_eq!(check("open", true, "ba"), ["slice-order at Patient.identifier[1]"]);
     assert_eq!(check("openAtEnd", true, "abx"), NONE);
-    assert_eq!(check("openAtEnd", true, "axb"), ["slice-order at Patient.identifier[2]"]);
+    assert_eq!(check("openAtEnd", true, "axb"), NONE);
+}
+
+#[test]
+fn an_item_of_no_slice_should_come_last_if_the_slicing_is_open_at_the_end() {
+    let validator = by_system(sliced("Patient.identifier", "value", "system", "openAtEnd"), &[]);
+    let warns = |letters| {
+        let found = findings(&validator, &identified(letters), &[PROFILE]);
+        of_severity(&found, Severity::Warning).contains(&"slice-open-at-end at Patient.identifier[2]".into())
+    };
+    assert!(warns("axb") && !warns("abx"));
 }
 
 #[test]
@@ -168,6 +178,35 @@ fn slices_are_told_by_the_type_of_what_a_reference_resolves_to() {
     };
     assert_eq!(check(json!({"resourceType": "Organization", "id": "a", "name": "a"})), NONE);
     assert_eq!(check(json!({"resourceType": "Practitioner", "id": "a"})), MISSING);
+
+    let elsewhere =
+        json!({"resourceType": "Patient", "generalPractitioner": [{"reference": "Organization/a"}]});
+    let found = findings(&validator, &elsewhere, &[PROFILE]);
+    assert_eq!(of_severity(&found, Severity::Error), MISSING);
+    assert_eq!(
+        of_severity(&found, Severity::NotChecked),
+        ["slice-not-checked at Patient.generalPractitioner[0]"]
+    );
+}
+
+#[test]
+fn a_slice_by_profile_that_names_none_is_told_by_its_type() {
+    let elements = [
+        sliced("Bundle.entry", "profile", "resource", "open"),
+        json!({"id": "Bundle.entry:a", "min": 1}),
+        json!({"id": "Bundle.entry:a.resource", "type": [{"code": "Patient"}]}),
+    ];
+    let validator = validator(R4, &[profile("Bundle", &elements)]);
+    let check = |ty| {
+        let entry = json!({"fullUrl": "http://a.test/a", "resource": {"resourceType": ty}});
+        errors(
+            &validator,
+            &json!({"resourceType": "Bundle", "type": "collection", "entry": [entry]}),
+            &[PROFILE],
+        )
+    };
+    assert_eq!(check("Patient"), NONE);
+    assert_eq!(check("Device"), ["cardinality-min at Bundle"]);
 }
 
 #[test]

@@ -213,7 +213,7 @@ fn overlay(element: &mut ElementDefinition, written: &ElementDefinition, url: &s
         )*};
     }
     replace!(min, max, fixed, pattern, min_value, max_value, min_length, max_length, max_decimal_places);
-    replace!(regex, must_have_value, must_support, is_modifier);
+    replace!(max_size, regex, must_have_value, must_support, is_modifier);
     if !written.types.is_empty() {
         element.types.clone_from(&written.types);
     }

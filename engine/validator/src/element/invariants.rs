@@ -21,8 +21,8 @@ pub(super) fn check<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a>) {
     for Invariant { constraint, expression } in &rule.compiled().invariants {
         let (key, text) = (&constraint.key, constraint.expression.as_deref().unwrap_or_default());
         let kind = match (constraint.is_error, constraint.is_best_practice) {
-            (true, _) => BROKEN,
-            (false, true) => NOT_BEST_PRACTICE,
+            (_, true) => NOT_BEST_PRACTICE,
+            (true, false) => BROKEN,
             (false, false) => NOT_ADVISED,
         };
         let mut variables: SmallVec<[_; 2]> =

@@ -15,6 +15,8 @@ use crate::walk::Walk;
 
 const CLOSED: Kind = Kind::error("slice-closed", "structure");
 const ORDER: Kind = Kind::error("slice-order", "structure");
+/// HL7's validator reads `openAtEnd` as `open`, so published content does not keep to it.
+const OPEN_AT_END: Kind = Kind::warning("slice-open-at-end", "structure");
 const AMBIGUOUS: Kind = Kind::error("slice-ambiguous", "structure");
 const UNUSABLE: Kind = Kind::error("slice-unusable", "processing");
 const NOT_CHECKED: Kind = Kind::not_checked("slice-not-checked");
@@ -26,6 +28,8 @@ enum Fit<'a> {
     Yes,
     /// With the test that it failed, if it was told by one.
     No(Option<&'a Test>),
+    /// It is told by what this address refers to, which is elsewhere. As in HL7's validator, that is no match.
+    Unresolved(&'a str),
     Unknown(String),
 }
 
@@ -40,10 +44,11 @@ pub(super) fn check<'a>(walk: &Walk<'a>, parent: Node<'a>, items: &[Node<'a>], s
     let mut in_doubt = vec![false; slices.len()];
     let (mut furthest, mut has_unsliced) = (0, false);
     for (position, &item) in items.iter().enumerate() {
-        let (mut found, mut doubt) = (None, None);
+        let (mut found, mut doubt, mut unresolved) = (None, None, None);
         for (index, &slice) in slices.iter().enumerate().filter(|(index, _)| Some(*index) != default) {
             match (fit(walk, item, position, slice, &slicing), found) {
                 (Fit::No(_), _) => {}
+                (Fit::Unresolved(address), _) => unresolved = Some(address),
                 (Fit::Unknown(reason), _) => {
                     doubt = Some((index, reason)).inspect(|_| in_doubt[index] = true)
                 }
@@ -54,6 +59,10 @@ pub(super) fn check<'a>(walk: &Walk<'a>, parent: Node<'a>, items: &[Node<'a>], s
                     walk.report_for(sliced, AMBIGUOUS, item, message);
                 }
             }
+        }
+        if let Some(address) = unresolved.filter(|_| found.is_none()) {
+            let message = format!("it is taken to belong to no slice, since {}", is_elsewhere(address));
+            walk.report_for(sliced, NOT_CHECKED, item, message);
         }
         match (found, doubt) {
             (Some(index), _) => {
@@ -71,7 +80,7 @@ pub(super) fn check<'a>(walk: &Walk<'a>, parent: Node<'a>, items: &[Node<'a>], s
                 } else if slicing.rules == SlicingRules::OpenAtEnd && has_unsliced {
                     walk.report_for(
                         sliced,
-                        ORDER,
+                        OPEN_AT_END,
                         item,
                         format!(
                             "the slice `{}` must come before whatever belongs to no slice",
@@ -175,7 +184,9 @@ fn fit<'a>(walk: &Walk<'a>, item: Node<'a>, position: usize, slice: Rule<'a>, sl
             for test in tests {
                 match passes(walk, item, test) {
                     Ok(true) => {}
-                    Ok(false) => return Fit::No(Some(test)),
+                    Ok(false) => {
+                        return unresolved(walk, item, test).map_or(Fit::No(Some(test)), Fit::Unresolved);
+                    }
                     Err(reason) => unknown = Some(reason),
                 }
             }
@@ -212,28 +223,6 @@ fn passes<'a>(walk: &Walk<'a>, item: Node<'a>, test: &'a Test) -> Result<bool, S
             .zip(Name::lookup(name))
             .is_some_and(|(ty, name)| ty.interned_name() == name || (!ty.is_primitive() && ty.is_a(name)))
     };
-    if let Some(at) =
-        test.steps.iter().position(|step| *step == Step::Resolve).filter(|_| selected.is_empty())
-    {
-        let references = select(item, &test.steps[..at], &|_| None);
-        let outside = references
-            .iter()
-            .filter(|reference| walk.resolve(**reference).is_none())
-            .find_map(|reference| reference.child_value("reference"));
-        match (outside, &test.demand) {
-            // The address of what is not in this document still says its type.
-            (Some(address), Demand::Types(names))
-                if at + 1 == test.steps.len()
-                    && let Some(ty) = super::targets::type_in_address(walk, address) =>
-            {
-                return Ok(names.iter().any(|name| Name::lookup(name).is_some_and(|name| ty.is_a(name))));
-            }
-            (Some(address), _) if !address.starts_with('#') => {
-                return Err(format!("`{address}` is not in this document"));
-            }
-            _ => {}
-        }
-    }
     match &test.demand {
         Demand::Exists(wanted) => Ok(selected.is_empty() != *wanted),
         Demand::Types(names) => Ok(selected.iter().any(|node| names.iter().any(|name| is_a(node, name)))),
@@ -252,6 +241,20 @@ fn passes<'a>(walk: &Walk<'a>, item: Node<'a>, test: &'a Test) -> Result<bool, S
             any(group.iter().map(is_unmet)).map(|some_unmet| !some_unmet)
         })),
     }
+}
+
+/// The address of a reference on a test's path that leads out of the document.
+fn unresolved<'a>(walk: &Walk<'a>, item: Node<'a>, test: &Test) -> Option<&'a str> {
+    let to_reference = &test.steps[..test.steps.iter().position(|step| *step == Step::Resolve)?];
+    select(item, to_reference, &|_| None)
+        .into_iter()
+        .filter(|&reference| walk.resolve(reference).is_none())
+        .find_map(|reference| reference.child_value("reference"))
+        .filter(|address| !address.starts_with('#'))
+}
+
+fn is_elsewhere(address: &str) -> String {
+    format!("`{address}` is not in this document")
 }
 
 /// True if any is; otherwise unknown if any is.
@@ -298,6 +301,7 @@ fn why_not<'a>(
             return first_error(item, slice).unwrap_or_else(|| "nothing in the profile puts it there".into());
         }
         Fit::Yes => return "it belongs to an earlier slice".into(),
+        Fit::Unresolved(address) => return is_elsewhere(address),
         Fit::Unknown(reason) => return reason,
     };
     let selected = select(item, &test.steps, &|reference| walk.resolve(reference));

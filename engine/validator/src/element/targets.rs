@@ -123,7 +123,7 @@ fn check_form<'a>(
 }
 
 /// A RESTful address says its type.
-pub(super) fn type_in_address(walk: &Walk<'_>, address: &str) -> Option<Type> {
+fn type_in_address(walk: &Walk<'_>, address: &str) -> Option<Type> {
     Restful::parse(address, walk.version()).map(|restful| restful.ty)
 }
 

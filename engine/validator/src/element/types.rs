@@ -1,6 +1,6 @@
 //! An element's type, and the profiles that a rule puts on that type.
 
-use assay_definitions::TypeRef;
+use assay_definitions::{CORE, TypeRef};
 use assay_fhir::Node;
 
 use super::targets;
@@ -22,9 +22,16 @@ pub(super) fn check<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a>) -> bool
         0 => return true,
         1 if !varies => Some(0),
         _ if own.is_resource() => names.iter().position(|name| name.is_some_and(|name| own.is_a(name))),
-        // Before R4, a choice named a profile of Quantity, such as Age, by the type that it profiles.
+        // An Age is no Quantity to a choice, unless that names it in the old way: as a profile of Quantity.
         _ => names.iter().position(|&name| name == Some(own.interned_name())).or_else(|| {
-            names.iter().position(|name| !own.is_primitive() && name.is_some_and(|name| own.is_a(name)))
+            let is_own = |profile: &String| profile.strip_prefix(CORE) == Some(own.name());
+            types.iter().position(|ty| {
+                ty.profiles.iter().any(is_own)
+                    || walk
+                        .version()
+                        .type_named(&ty.code)
+                        .is_some_and(|ty| ty.is_abstract() && own.is_a(ty.interned_name()))
+            })
         }),
     };
     let Some(declared) = found.map(|index| &types[index]) else {

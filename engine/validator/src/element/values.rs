@@ -100,6 +100,8 @@ pub(super) fn check<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a>) {
             check_limit(walk, node, rule, limit.node(), beyond, word);
         }
     }
+    check_decimal_places(walk, node, rule);
+    check_size(walk, node, rule);
     match node.value() {
         Some(value) => check_text(walk, node, rule, value),
         None if node.is_primitive() => check_absence(walk, node, rule),
@@ -166,6 +168,33 @@ fn check_limit<'a>(
     }
 }
 
+/// Of a decimal, or of a Quantity's.
+fn check_decimal_places<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a>) {
+    let Some(max) = rule.max_decimal_places else { return };
+    let fraction = node.value().or_else(|| node.child_value("value")).and_then(|value| value.split_once('.'));
+    let places = fraction.map_or(0, |(_, fraction)| fraction.bytes().take_while(u8::is_ascii_digit).count());
+    if places > max as usize {
+        let message = format!("the value may have at most {max} decimal places, and has {places}");
+        walk.report_for(rule, LENGTH, node, message);
+    }
+}
+
+/// Of what a base64Binary encodes, or an Attachment's.
+fn check_size<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a>) {
+    let Some(max) = rule.max_size else { return };
+    let base64 = match node.type_name() {
+        Some("base64Binary") => node.value(),
+        Some("Attachment") => node.child_value("data"),
+        _ => None,
+    };
+    let symbols =
+        base64.unwrap_or_default().bytes().filter(|byte| *byte != b'=' && !byte.is_ascii_whitespace());
+    let size = symbols.count() as u64 * 3 / 4;
+    if size > max {
+        walk.report_for(rule, LENGTH, node, format!("the data may have at most {max} bytes, and has {size}"));
+    }
+}
+
 fn check_text<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a>, value: &str) {
     let length = value.chars().count();
     if let Some(max) = rule.max_length.filter(|&max| length > max) {
@@ -182,17 +211,6 @@ fn check_text<'a>(walk: &Walk<'a>, node: Node<'a>, rule: Rule<'a>, value: &str) 
             LENGTH,
             node,
             format!("the value must have at least {min} characters, and has {length}"),
-        );
-    }
-    let places = value
-        .split_once('.')
-        .map_or(0, |(_, fraction)| fraction.bytes().take_while(u8::is_ascii_digit).count());
-    if let Some(max) = rule.max_decimal_places.filter(|&max| places > max as usize) {
-        walk.report_for(
-            rule,
-            LENGTH,
-            node,
-            format!("the value may have at most {max} decimal places, and has {places}"),
         );
     }
     let Some(pattern) = rule.definition().regex.as_ref().filter(|_| !rule.is_base()) else { return };

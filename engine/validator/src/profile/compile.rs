@@ -85,6 +85,7 @@ fn rule(element: &ElementDefinition, structure: &Structure, definitions: &Defini
             .any(|limit| limit.is_some())
             || element.min_length.or(element.max_length).is_some()
             || element.max_decimal_places.is_some()
+            || element.max_size.is_some()
             || (element.regex.is_some() && !is_systems_own)
             || element.must_have_value == Some(true)
             || !element.value_alternatives.is_empty(),
@@ -122,7 +123,7 @@ fn in_base(
 
 /// Snapshots copy a type's invariants to the elements of that type.
 fn keys_of_types(element: &ElementDefinition, definitions: &Definitions) -> FxHashSet<String> {
-    let is_copied = element.constraints.iter().any(|constraint| !corrections::is_native(&constraint.key));
+    let is_copied = element.constraints.iter().any(|constraint| !corrections::is_native(constraint));
     let is_data_type = |code: &&str| {
         definitions.version().type_named(code).is_some_and(|ty| !ty.is_abstract() && !ty.is_primitive())
     };

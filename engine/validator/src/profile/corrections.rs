@@ -4,13 +4,22 @@
 use assay_definitions::{CORE, Constraint, Structure};
 
 /// Invariants that a rule of our own checks instead: it explains more, or is not quadratic.
-pub(crate) fn is_native(key: &str) -> bool {
-    matches!(key, "ele-1" | "ext-1" | "dom-3" | "ref-1" | "txt-1" | "txt-2")
+/// A profile may use one of their keys for something else, and old snapshots do not say whose an invariant is.
+pub(super) fn is_native(constraint: &Constraint) -> bool {
+    let telltale = match constraint.key.as_str() {
+        "ele-1" => "children()",
+        "ext-1" => "extension.exists()",
+        "dom-3" => "contained.",
+        "ref-1" => "startsWith('#')",
+        "txt-1" | "txt-2" => "html",
+        _ => return false,
+    };
+    constraint.expression.as_ref().is_none_or(|expression| expression.contains(telltale))
 }
 
 /// The invariant as it is applied, if it is.
 pub(super) fn constraint(published: &Constraint, structure: &Structure) -> Option<Constraint> {
-    if is_native(&published.key) {
+    if is_native(published) {
         return None;
     }
     let is_core = published.source.as_deref().unwrap_or(&structure.url).starts_with(CORE);
@@ -27,6 +36,8 @@ fn correct(key: &str, expression: &str) -> Option<String> {
         // An invariant holds only if it gives true, and these give nothing where they have nothing to say.
         "bdl-8" => format!("fullUrl.exists() implies ({expression})"),
         "ras-1" | "ras-2" => format!("({expression}).allTrue()"),
+        "opd-2" => expression.replace("searchType implies", "searchType.exists() implies"),
+        "con-4" => expression.replace("(abatement as boolean).not()", "abatement.all($this != true)"),
         _ if expression.starts_with("name.matches(") => format!("name.exists() implies {expression}"),
         // These take one item where there can be several.
         "eld-11" => expression.replace(r#"type.code.contains(":")"#, "type.code.exists($this.contains(':'))"),

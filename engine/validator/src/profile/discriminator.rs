@@ -79,6 +79,12 @@ impl Matcher {
                 Err(matcher) => return *matcher,
             }
         }
+        // Where a slice names no profile at all, the definition of its type is one.
+        if tests.is_empty() {
+            let by_profile = slicing.discriminators.iter().filter(|it| it.kind == DiscriminatorKind::Profile);
+            let by_type = by_profile.map(|it| Discriminator { kind: DiscriminatorKind::Type, ..it.clone() });
+            tests.extend(by_type.filter_map(|discriminator| test(slice, &discriminator, profiles).ok()?));
+        }
         // A slice need not have a value for every discriminator, but it needs one for some.
         if tests.is_empty() {
             let paths: Vec<&str> =
@@ -220,9 +226,8 @@ impl<'p> Search<'p> {
                     && only.code == "Extension"
                     && !only.profiles.is_empty() =>
             {
-                // The definition need not be at hand to know its URL.
                 let urls =
-                    only.profiles.iter().map(|profile| Expected::Url(split_canonical(profile).0.to_owned()));
+                    only.profiles.iter().map(|it| Expected::Url(self.profiles.url_of_instances(it).into()));
                 return self.values.extend(urls.map(|url| (url, is_optional || only.profiles.len() > 1)));
             }
             Some((Step::Child(name), rest)) => {
@@ -232,7 +237,7 @@ impl<'p> Search<'p> {
             }
             Some((Step::Extension(url), rest)) => {
                 let slices = rule.child(EXTENSION).into_iter().flat_map(Rule::slices);
-                for slice in slices.filter(|slice| extension_url(*slice) == Some(url)) {
+                for slice in slices.filter(|slice| self.profiles.extension_url(*slice) == Some(url)) {
                     self.follow_with_slices(Reached { rule: slice, is_optional }, rest, hops);
                 }
             }
@@ -280,14 +285,21 @@ impl<'p> Search<'p> {
     }
 }
 
-pub(crate) fn extension_url<'p>(slice: Rule<'p>) -> Option<&'p str> {
-    let by_profile = slice
-        .definition()
-        .types
-        .first()
-        .and_then(|ty| ty.profiles.first())
-        .map(|profile| split_canonical(profile).0);
-    by_profile.or_else(|| slice.child(URL)?.definition().fixed.as_ref()?.node().value())
+impl Profiles {
+    /// The `url` of the extensions that belong to a slice.
+    pub fn extension_url<'p>(&'p self, slice: Rule<'p>) -> Option<&'p str> {
+        let profile = slice.definition().types.first().and_then(|ty| ty.profiles.first());
+        profile.map(|profile| self.url_of_instances(profile)).or_else(|| fixed_url(slice))
+    }
+
+    /// A profile of an extension keeps that extension's URL. One that is not at hand is taken to have its own.
+    fn url_of_instances<'p>(&'p self, canonical: &'p str) -> &'p str {
+        self.rule(canonical).ok().and_then(fixed_url).unwrap_or(split_canonical(canonical).0)
+    }
+}
+
+fn fixed_url(extension: Rule<'_>) -> Option<&str> {
+    extension.child(URL)?.definition().fixed.as_ref()?.node().value()
 }
 
 /// The elements at the end of a path.

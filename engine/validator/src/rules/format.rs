@@ -24,6 +24,9 @@ pub(crate) fn check<'a>(walk: &Walk<'a>, root: Node<'a>) {
     }
     if root.parent().is_none() && root.document().format() == Format::Xml {
         check_prolog(walk, root);
+        if root.children().next().is_none() {
+            walk.report(FORMAT, root, "an element in XML cannot be empty, even if it is the resource");
+        }
     }
 }
 

@@ -1,12 +1,13 @@
 //! The profiles that a resource is held to without being asked: those that it claims, and the vital signs.
 
-use assay_definitions::{CORE, Unavailable};
+use assay_definitions::{CORE, Structure, Unavailable, is_version, split_canonical};
 use assay_fhir::Node;
 
 use crate::finding::Kind;
 use crate::walk::Walk;
 
 const NOT_A_PROFILE: Kind = Kind::error("profile-claim", "invalid");
+const OTHER_VERSION: Kind = Kind::not_checked("profile-other-version");
 
 /// Each vital sign's profile, with the LOINC and the SNOMED CT codes that mean that sign.
 const VITAL_SIGNS: [(&str, &str, &str); 10] = [
@@ -57,6 +58,13 @@ pub(super) fn check_claims<'a>(walk: &Walk<'a>, resource: Node<'a>) {
         let Some(canonical) = claim.value() else { continue };
         let is_a = |resource_type: &&str| walk.definitions().resource(resource_type, canonical).is_ok();
         match walk.validator.profiles.named(canonical) {
+            // A resource that meets one version of a profile need not meet another.
+            Ok(profile) if let Some(other) = other_version(canonical, &profile.structure) => {
+                let message = format!(
+                    "the profile that it claims is not checked: it names {canonical}, and the version at hand is {other}"
+                );
+                walk.report(OTHER_VERSION, claim, message);
+            }
             Ok(profile) => walk.apply(resource, profile.root()),
             Err(Unavailable::Unknown(_))
                 if let Some(other) = ["ValueSet", "CodeSystem"].into_iter().find(is_a) =>
@@ -66,6 +74,12 @@ pub(super) fn check_claims<'a>(walk: &Walk<'a>, resource: Node<'a>) {
             Err(cause) => walk.report_unavailable(claim, "the profile that it claims", &cause),
         }
     }
+}
+
+/// The version of a profile that stands in for the one that was asked for. FHIR's own go with the version of the data.
+fn other_version<'s>(canonical: &str, found: &'s Structure) -> Option<&'s str> {
+    let asked = split_canonical(canonical).1.filter(|_| !found.resource.is_built_in())?;
+    found.version.as_deref().filter(|version| !is_version(version, asked))
 }
 
 /// <https://hl7.org/fhir/observation-vitalsigns.html>

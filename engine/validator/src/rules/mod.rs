@@ -5,7 +5,7 @@ mod conformance;
 mod contained;
 mod data_type;
 mod element_id;
-mod extension;
+pub(crate) mod extension;
 pub(crate) mod format;
 mod implied;
 pub(crate) mod narrative;

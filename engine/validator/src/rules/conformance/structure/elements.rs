@@ -1,7 +1,7 @@
 //! One element of a differential or a snapshot: its path, its slicing, and the values that it fixes.
 
 use assay_definitions::ElementDefinition;
-use assay_fhir::{Name, Node};
+use assay_fhir::Node;
 
 use super::{Listed, Subject};
 use crate::element::values;
@@ -115,23 +115,22 @@ impl<'a> Subject<'_, 'a> {
     }
 
     fn check_inherited_value(&self, Listed { node, definition, .. }: &Listed<'a>) {
-        let Some(fixed) = node.child_by(Name::known("fixed")) else { return };
-        let Ok(base) =
-            self.walk.validator.profiles.named(self.node.child_value("baseDefinition").unwrap_or_default())
-        else {
-            return;
+        let Some(value) = node.child("fixed").or_else(|| node.child("pattern")) else { return };
+        let base =
+            self.walk.validator.profiles.named(self.node.child_value("baseDefinition").unwrap_or_default());
+        let Some(rule) = base.ok().and_then(|base| base.element(&definition.path)) else { return };
+        let (inherited, is_exact, demand) = match (&rule.definition().fixed, &rule.definition().pattern) {
+            (Some(fixed), _) if value.name() == "fixed" => (fixed.node(), true, "fixed value"),
+            // A slice's pattern applies beside that of what it slices, rather than in its place.
+            (_, Some(pattern)) if definition.id == definition.path => (pattern.node(), false, "pattern"),
+            _ => return,
         };
-        if let Some(inherited) =
-            base.element(&definition.path).and_then(|rule| rule.definition().fixed.as_ref())
-            && (fixed.type_name() != inherited.node().type_name()
-                || values::mismatch(fixed, inherited.node(), true).is_some())
+        if value.type_name() != inherited.type_name()
+            || values::mismatch(value, inherited, is_exact).is_some()
         {
-            let value = inherited.node().write(assay_fhir::Format::Json);
-            self.walk.report(
-                FIXED,
-                fixed,
-                format!("its base already fixes `{}` to {value}", definition.path),
-            );
+            let inherited = inherited.write(assay_fhir::Format::Json);
+            let message = format!("its base already gives `{}` the {demand} {inherited}", definition.path);
+            self.walk.report(FIXED, value, message);
         }
     }
 }

@@ -1,13 +1,15 @@
 //! An extension against its definition, and where it may stand.
 
+mod cross_version;
+
 use assay_definitions::{Context, ContextKind, Structure, Unavailable, split_canonical};
-use assay_fhir::{FhirVersion, Name, Node, Type};
+use assay_fhir::{Name, Node};
 use assay_fhirpath::Item;
+use rustc_hash::FxHashSet;
 
 use super::uri;
 use crate::finding::Kind;
 use crate::host::NoAnswer;
-use crate::profile::discriminator::extension_url;
 use crate::profile::{Rule, corrections};
 use crate::walk::Walk;
 
@@ -72,7 +74,7 @@ fn check_undefined<'a>(walk: &Walk<'a>, extension: Node<'a>, url: &str) {
     let missing = walk.definitions().missing_packages();
     match other_version {
         Some((version, path)) if version.starts_with(|c: char| c.is_ascii_digit()) => {
-            check_cross_version(walk, extension, version, path)
+            cross_version::check(walk, extension, version, path)
         }
         _ if walk.validator.options.allow_example_urls && uri::is_under(url, &UNDEFINED_DOMAINS) => {
             walk.report(
@@ -100,49 +102,6 @@ fn check_undefined<'a>(walk: &Walk<'a>, extension: Node<'a>, url: &str) {
     }
 }
 
-/// Any element of another version of FHIR can be carried as an extension.
-fn check_cross_version<'a>(walk: &Walk<'a>, extension: Node<'a>, version: &str, path: &str) {
-    let Ok(other) = version.parse::<FhirVersion>() else {
-        let kind =
-            if matches!(version, "1.0" | "1.4") || version.starts_with('6') { NOT_CHECKED } else { BAD_URL };
-        return walk.report(
-            kind,
-            extension,
-            format!("there are no definitions of FHIR {version} in which to look for `{path}`"),
-        );
-    };
-    let Some(types) = types_at(other, path) else {
-        return walk.report(BAD_URL, extension, format!("FHIR {version} has no element `{path}`"));
-    };
-    // A type that this version lacks, or has in another form, is carried in some other way.
-    let Some(value) = extension.child_by(VALUE).and_then(Node::ty) else { return };
-    let is_unchanged = |ty: &Type| {
-        !ty.is_backbone()
-            && walk.version().type_named(ty.name()).is_some()
-            && !matches!(ty.name(), "canonical" | "uri" | "Resource")
-    };
-    let is_like = |ty: &Type| {
-        ty.name() == value.name()
-            || (ty.is_primitive() && value.is_primitive() && ty.system_type() == value.system_type())
-    };
-    if types.iter().all(is_unchanged) && !types.iter().any(is_like) {
-        let names: Vec<&str> = types.iter().map(|ty| ty.name()).collect();
-        walk.report(
-            CONTENT,
-            extension,
-            format!("`{path}` is {} in FHIR {version}, and this is {}", names.join(" or "), value.name()),
-        );
-    }
-}
-
-fn types_at(version: FhirVersion, path: &str) -> Option<Vec<Type>> {
-    let mut names = path.split('.').map(|name| name.trim_end_matches("[x]").trim_end_matches("%5Bx%5D"));
-    let root = version.type_named(names.next()?)?;
-    names.try_fold(vec![root], |types, name| {
-        Some(types.iter().find_map(|ty| ty.element(name))?.types().collect())
-    })
-}
-
 /// Even where its slicing is open, a complex extension has only the named parts that it defines.
 fn check_parts<'a>(walk: &Walk<'a>, extension: Node<'a>, rule: Rule<'a>) {
     for part in extension.children_by(EXTENSION) {
@@ -151,7 +110,7 @@ fn check_parts<'a>(walk: &Walk<'a>, extension: Node<'a>, rule: Rule<'a>) {
             .child(EXTENSION)
             .into_iter()
             .flat_map(Rule::slices)
-            .find(|slice| extension_url(*slice) == Some(name))
+            .find(|slice| walk.validator.profiles.extension_url(*slice) == Some(name))
         {
             Some(slice) => check_parts(walk, part, slice),
             None => walk.report_for(rule, UNKNOWN, part, format!("the extension defines no part `{name}`")),
@@ -160,20 +119,16 @@ fn check_parts<'a>(walk: &Walk<'a>, extension: Node<'a>, rule: Rule<'a>) {
 }
 
 fn check_modifier<'a>(walk: &Walk<'a>, extension: Node<'a>, rule: Rule<'a>) {
-    match (rule.is_modifier == Some(true), extension.name() == "modifierExtension") {
-        (true, false) => walk.report_for(
-            rule,
-            MODIFIER,
-            extension,
-            "this extension changes the meaning, so it belongs in `modifierExtension`",
-        ),
-        (false, true) => walk.report_for(
-            rule,
-            MODIFIER,
-            extension,
-            "this extension is not a modifier, so it belongs in `extension`",
-        ),
-        _ => {}
+    if let Some(fault) = misplacement(extension, rule.is_modifier == Some(true)) {
+        walk.report_for(rule, MODIFIER, extension, fault);
+    }
+}
+
+fn misplacement(extension: Node<'_>, is_modifier: bool) -> Option<&'static str> {
+    match (is_modifier, extension.name() == "modifierExtension") {
+        (true, false) => Some("this extension changes the meaning, so it belongs in `modifierExtension`"),
+        (false, true) => Some("this extension is not a modifier, so it belongs in `extension`"),
+        _ => None,
     }
 }
 
@@ -239,7 +194,17 @@ fn is_context<'a>(walk: &Walk<'a>, host: Node<'a>, context: &'a Context) -> Resu
     let lineage = || std::iter::successors(Some(host), |node| node.parent());
     match context.kind {
         ContextKind::Element if matches!(expression, "Element" | "Any" | "*") => Ok(true),
-        ContextKind::Element => Ok(is_at(host, expression.rsplit('#').next().unwrap_or(expression))),
+        ContextKind::Element => match expression.split_once('#') {
+            None => Ok(is_at(host, expression)),
+            Some((_, path)) if !is_at(host, path) => Ok(false),
+            // The element of a profile is only in what meets that profile.
+            Some((profile, path)) => {
+                let profile = walk.validator.profiles.named(profile).map_err(|cause| cause.to_string())?;
+                let type_name = path.split('.').next().unwrap_or(path);
+                let mut roots = lineage().filter(|&node| is_at(node, type_name));
+                Ok(roots.any(|root| walk.trial(root, profile.root()).passed()))
+            }
+        },
         // On the extension, on its value, or on one of its parts.
         ContextKind::Extension => {
             let (url, part) =
@@ -252,18 +217,26 @@ fn is_context<'a>(walk: &Walk<'a>, host: Node<'a>, context: &'a Context) -> Resu
                 && urls.any(|own| own == split_canonical(url).0))
         }
         ContextKind::FhirPath => {
-            let compiled = walk
-                .validator
-                .profiles
-                .expression(expression)
-                .map_err(|cause| format!("`{expression}`: {cause}"))?;
             let resource = lineage().find(|node| node.resource_type().is_some()).unwrap_or(host);
-            let selected = walk
-                .evaluate(compiled, resource, &[])
-                .map_err(|(NoAnswer::Failed(reason) | NoAnswer::Unknown(reason))| reason)?;
-            Ok(selected.iter().any(|item| item.as_node() == Some(host)))
+            let known = walk.context_selections.borrow_mut().remove(&(resource, expression));
+            let selection = known.unwrap_or_else(|| select(walk, resource, expression));
+            let is_selected = selection.as_ref().map(|nodes| nodes.contains(&host)).map_err(String::clone);
+            walk.context_selections.borrow_mut().insert((resource, expression), selection);
+            is_selected
         }
     }
+}
+
+/// The elements of a resource that a context in FHIRPath selects, or why that cannot be known.
+pub(crate) type Selection<'a> = Result<FxHashSet<Node<'a>>, String>;
+
+fn select<'a>(walk: &Walk<'a>, resource: Node<'a>, text: &str) -> Selection<'a> {
+    let expression =
+        walk.validator.profiles.expression(text).map_err(|cause| format!("`{text}`: {cause}"))?;
+    let items = walk
+        .evaluate(expression, resource, &[])
+        .map_err(|(NoAnswer::Failed(reason) | NoAnswer::Unknown(reason))| reason)?;
+    Ok(items.iter().filter_map(Item::as_node).collect())
 }
 
 /// Whether an element is at a path that starts from any type that it, or an element above it, has.
