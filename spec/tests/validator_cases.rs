@@ -59,6 +59,8 @@ fn verdicts_agree_with_the_hl7_validators() {
     let cases: Value = serde_json::from_slice(&fs::read(folder.join("cases.json")).unwrap()).unwrap();
     let cases = list(&cases);
     let manual = fs::read_to_string(project().join("docs/validation.md")).unwrap();
+    let (_, agreement) = manual.split_once("### Its recorded test cases").unwrap();
+    let manual = agreement.split("\n#").next().unwrap();
     let (mut disagreements, mut located, mut unlisted) = (0, 0, Vec::new());
     for case in cases {
         let ours = errors(case, &folder.join("files"));

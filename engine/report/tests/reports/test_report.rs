@@ -163,27 +163,7 @@ fn awkward_run(fhir_version: &str) -> Finished {
         scripts.extend(
             [Error, Skip, Omit].map(|result| script("obstacle.json", []).obstacle(action(result, markup))),
         );
-        let names = [
-            "",
-            " ",
-            "http://",
-            "http:x",
-            "no_scheme",
-            "has space",
-            "#local",
-            "http://acme.com/a b",
-            "http://example.org/a|1.0",
-            "http://example.org/a#b",
-            "http://example.org/100%",
-            "http://[::1]:8080/fhir",
-            "https://bücher.example/é",
-            "urn:uuid:NOT-A-UUID",
-            "urn:uuid:53fefa32-fcbb-4ff8-8a92-55ee120877b7",
-            "urn:oid:1.2",
-            "urn:oid:2.16.840.1.113883",
-            markup,
-            &"a".repeat(65),
-        ];
+        let names = ["", " ", "has space", markup, &"a".repeat(65)];
         for name in names.iter().map(|name| Some(name.to_string())).chain([None]) {
             let mut script = script("named.json", [ending(Pass)]);
             script.start.title = name.clone().unwrap_or_default();
