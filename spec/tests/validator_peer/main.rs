@@ -44,12 +44,25 @@ fn is_confirmed(ours: &Issue, theirs: &[Issue]) -> bool {
     let is_parent = |parent: &Issue, child: &Issue| {
         child.element.rsplit_once('.').is_some_and(|(above, _)| above == parent.element)
     };
-    // HL7's validator places a fault of any entry's fullUrl at the first entry.
-    let full_url = ours.text.strip_prefix("the `fullUrl` `").and_then(|rest| rest.split('`').next());
-    let is_same_full_url =
-        |their: &Issue| full_url.is_some_and(|url| their.text.contains(&format!("fullUrl '{url}'")));
+    // HL7's validator places a fault of any entry's fullUrl at the first entry, and one in a snapshot at its
+    // place in a snapshot of its own making. Such errors are paired by the address or path that both name.
+    let named = ours
+        .text
+        .trim_start_matches("the `fullUrl` ")
+        .strip_prefix('`')
+        .and_then(|rest| rest.split('`').next());
+    let is_in_list = |issue: &Issue| {
+        ["entry", "snapshot.element"]
+            .into_iter()
+            .find(|list| issue.element.split('[').next().is_some_and(|path| path.ends_with(list)))
+    };
+    let is_misplaced = |their: &Issue| {
+        is_in_list(ours).is_some()
+            && is_in_list(ours) == is_in_list(their)
+            && named.is_some_and(|name| their.text.contains(name))
+    };
     theirs.iter().any(|their| {
-        is_same_full_url(their)
+        is_misplaced(their)
             || their.element == ours.element
             || is_parent(their, ours)
             || is_parent(ours, their)

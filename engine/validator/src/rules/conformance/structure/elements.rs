@@ -20,7 +20,9 @@ impl<'a> Subject<'_, 'a> {
         let path = &element.definition.path;
         // A logical model's type is a URL, which ends in its name.
         let type_name = self.node.child_value("type").and_then(|name| name.rsplit('/').next());
-        if let Some(name) = type_name.filter(|name| path.split('.').next() != Some(name)) {
+        if let Some(name) = type_name.filter(|name| {
+            !path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        }) {
             self.walk.report(
                 PATH,
                 element.node,
