@@ -77,6 +77,23 @@ fn a_structure_fits_its_base() {
 }
 
 #[test]
+fn a_logical_models_name_may_have_dots() {
+    let is_refused = |path: &str| {
+        let model = with(
+            structure("Patient", &[]),
+            json!({
+                "kind": "logical", "derivation": "specialization", "type": "http://example.org/lab.order",
+                "baseDefinition": format!("{CORE}/Element"),
+                "differential": {"element": [{"id": path, "path": path}]},
+            }),
+        );
+        errors(&validator(FhirVersion::R4, &[]), &model, &[]).contains(&format!("structure-path at {FIRST}"))
+    };
+    assert!(!is_refused("lab.order"));
+    assert!(is_refused("lab.orders"));
+}
+
+#[test]
 fn a_missing_base_is_not_checked() {
     let orphan = with(patient(json!({"id": "Patient.nome"})), json!({"baseDefinition": OTHER}));
     let findings = findings(&validator(FhirVersion::R4, &[]), &orphan, &[]);
