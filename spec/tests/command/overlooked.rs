@@ -124,6 +124,24 @@ fn a_fixture_with_a_placeholder_before_its_id_is_found() {
 }
 
 #[test]
+fn a_pass_on_a_misspelt_element_is_a_warning() {
+    let asserts = |path: &str| {
+        [
+            json!({"expression": format!("{path}.empty()")}),
+            json!({"expression": path, "operator": "notEquals", "value": "true"}),
+        ]
+    };
+    for (path, code) in [("Patient.decesed", 1), ("Patient.deceased", 0)] {
+        for assert in asserts(path) {
+            let folder = Folder::with(script([read("Patient/a"), json!({"assert": assert})]));
+            folder.run_on(&server(), &[]).exits(0);
+            let run = folder.run_on(&server(), &["--fail-on", "warning"]);
+            assert_eq!(run.exits(code).times_shown("does not fit a valid Patient") > 0, code == 1);
+        }
+    }
+}
+
+#[test]
 fn a_failure_on_a_misspelt_element_says_so() {
     for (expression, hints) in [("Patient.nmae.exists()", 1), ("Patient.name.exists()", 0)] {
         let folder = Folder::with(script([read("Patient/a"), json!({"assert": {"expression": expression}})]));

@@ -1,7 +1,7 @@
 //! `false` explains nothing, so a failed expression is taken apart to show what the data held.
 
-use assay_fhirpath::{Expression, Severity};
-use assay_script::{Operator, Query, QueryLanguage};
+use assay_fhirpath::Severity;
+use assay_script::{Compiled, Operator, Query, QueryLanguage};
 
 use crate::evaluate::Evaluation;
 use crate::outcome::Outcome;
@@ -24,7 +24,10 @@ impl Evaluation<'_, '_> {
             return outcome;
         }
         let text = query.template.text();
-        outcome.hint = outcome.hint.take().or_else(|| slip(text, body));
+        // A refusal has a better explanation.
+        if !body.resource().is_ok_and(|resource| resource.resource_type() == Some("OperationOutcome")) {
+            outcome.hint = outcome.hint.take().or_else(|| self.slip(query, body, scope));
+        }
         let select = |part: &str| self.select(&Query::new(QueryLanguage::FhirPath, part), body, scope).ok();
         let is_plain = |values: &[Value]| !values.is_empty() && !matches!(values, [Value::Boolean(_)]);
         if operator != Operator::Eval && select(text).is_some_and(|values| is_plain(&values)) {
@@ -54,15 +57,15 @@ impl Evaluation<'_, '_> {
         }
         outcome
     }
-}
 
-/// A misspelt name selects nothing, which would otherwise look like the server's omission.
-fn slip(expression: &str, body: &Payload) -> Option<String> {
-    // A refusal has a better explanation.
-    let resource_type = body.resource().ok()?.resource_type().filter(|name| *name != "OperationOutcome")?;
-    let findings = Expression::compile(expression).ok()?.check(Some(resource_type), body.version(), None);
-    let error = findings.into_iter().find(|finding| finding.severity == Severity::Error)?;
-    Some(format!("the expression does not fit a valid {resource_type}: {}", error.message))
+    /// A misspelt name selects nothing, which would otherwise look like the server's omission.
+    pub(super) fn slip(&self, query: &Query, body: &Payload, scope: Scope<'_>) -> Option<String> {
+        let Compiled::FhirPath(expression) = &*self.compile(query, scope).ok()? else { return None };
+        let resource_type = body.resource().ok()?.resource_type()?;
+        let findings = expression.check(Some(resource_type), body.version(), None);
+        let error = findings.into_iter().find(|finding| finding.severity == Severity::Error)?;
+        Some(format!("the expression does not fit a valid {resource_type}: {}", error.message))
+    }
 }
 
 /// What stands before each `.` or operator of the expression's first operand, shortest first.

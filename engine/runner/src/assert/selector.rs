@@ -46,8 +46,21 @@ impl Evaluation<'_, '_> {
             Selector::Query(query) if verdict != Some(true) => {
                 Ok(self.explain(outcome, query, operator, &*self.body(held)?, scope))
             }
-            _ => Ok(outcome),
+            _ => {
+                self.doubt_slip(selector, held, scope)?;
+                Ok(outcome)
+            }
         }
+    }
+
+    /// An expression with a misspelt name can hold whatever the server sent.
+    fn doubt_slip(&self, selector: &Selector, held: &Held, scope: Scope<'_>) -> Result<(), Outcome> {
+        if let Selector::Query(query) = selector
+            && let Some(slip) = self.slip(query, &*self.body(held)?, scope)
+        {
+            self.doubt(slip);
+        }
+        Ok(())
     }
 
     pub(super) fn compare_with_source(
@@ -61,6 +74,7 @@ impl Evaluation<'_, '_> {
         let source = self.source(source_id)?;
         let expected = self.select(source_query, &source, scope)?;
         let actual = self.selected(selector, held, scope)?;
+        self.doubt_slip(selector, held, scope)?;
         let (subject, theirs) =
             (describe(selector), format!("`{}` of `{source_id}`", source_query.template.text()));
         if !matches!(operator, Operator::Equals | Operator::NotEquals) {

@@ -51,7 +51,7 @@ impl Evaluation<'_, '_> {
         }
     }
 
-    fn compile(&self, query: &Query, scope: Scope<'_>) -> Result<Arc<Compiled>, Outcome> {
+    pub fn compile(&self, query: &Query, scope: Scope<'_>) -> Result<Arc<Compiled>, Outcome> {
         query.bind(|hole| self.fill(&query.template, hole, scope))?.map_err(Outcome::error)
     }
 
