@@ -43,8 +43,10 @@ fn status(operator: Operator, expected: &str) -> Option<&'static str> {
     let codes: Vec<u16> = expected.split(',').map(|code| code.trim().parse().ok()).collect::<Option<_>>()?;
     let always = match (operator, &codes[..]) {
         (Operator::NotEquals | Operator::NotIn, _) => codes.iter().all(|code| !(100..600).contains(code)),
-        (Operator::GreaterThan, [..200]) | (Operator::AtLeast, [..=200]) => true,
-        (Operator::LessThan, [600..=u16::MAX]) | (Operator::AtMost, [599..=u16::MAX]) => true,
+        (Operator::GreaterThan, &[status]) => status < 200,
+        (Operator::AtLeast, &[status]) => status <= 200,
+        (Operator::LessThan, &[status]) => status >= 600,
+        (Operator::AtMost, &[status]) => status >= 599,
         _ => false,
     };
     always.then_some("every status passes it")

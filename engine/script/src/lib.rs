@@ -27,6 +27,7 @@ mod standard;
 mod suite;
 mod task;
 mod template;
+pub mod time_format;
 
 pub use assert::{
     Assert, Check, ChecklistItem, Comparison, Each, Lines, ManualVerdict, Mapper, Messages, Portion,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use assay_fhir::path::Language;
 use assay_hl7v2::ack::{Answer, Code};
 use assay_hl7v2::{Delimiters, Message, Path};
+use assay_script::time_format::V2_TIME;
 use assay_script::{Query, QueryLanguage};
 use serde_json::Value as Json;
 
@@ -13,7 +14,7 @@ use crate::assert::dictionary::check_spelling;
 use crate::evaluate::Evaluation;
 use crate::outcome::Outcome;
 use crate::payload::{Author, Payload, encoded};
-use crate::value::{V2_TIME, Value};
+use crate::value::Value;
 
 pub(super) struct Parsers<'b, 'e, 'r> {
     evaluation: &'b Evaluation<'e, 'r>,

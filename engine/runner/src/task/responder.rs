@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use assay_hl7v2::ack::{self, Code};
 use assay_hl7v2::{Delimiters, Error, Message, Path, Reader};
+use assay_script::time_format::V2_TIME;
 use assay_script::{Answer, Receiving, Resolved, Syntax, Template};
 use chrono::Local;
 
 use super::{Doing, error};
 use crate::evaluate::{Evaluation, Held};
 use crate::outcome::Outcome;
-use crate::value::{Scope, Site, V2_TIME};
+use crate::value::{Scope, Site};
 
 /// The start of a placeholder that stands for a field of the message being answered.
 const REQUEST: &str = "request.";

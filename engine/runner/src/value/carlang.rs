@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use assay_fhir::path::Language;
 use assay_hl7v2::{Delimiters, Path};
-use assay_script::{Call, Function, Query, QueryLanguage, Syntax, did_you_mean};
+use assay_script::{Call, Function, Query, QueryLanguage, Syntax, did_you_mean, time_format};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::{Scope, Value, primitive, time};
+use super::{Scope, Value, primitive};
 use crate::evaluate::{Evaluation, Held, Labelled};
 use crate::messages::{Side, not_a_table};
 use crate::outcome::Outcome;
@@ -66,7 +66,7 @@ impl Evaluation<'_, '_> {
             }
             (Function::ConvertDateTime, &["", _, _]) => String::new(),
             (Function::ConvertDateTime, &[text, from, to]) => {
-                time::convert(text, from, to, self.run.settings.time_zone).map_err(Outcome::error)?
+                time_format::convert(text, from, to, self.run.settings.time_zone).map_err(Outcome::error)?
             }
             (Function::EncodeBase64, &[text]) => STANDARD.encode(text),
             (Function::DataSet, &[column]) => self.data_set("", call, column, &[])?,

@@ -18,9 +18,6 @@ pub(crate) use self::carlang::MOST_ITERATIONS;
 pub(crate) use self::generator::{Draw, Lists};
 pub(crate) use self::matcher::Matcher;
 
-/// How HL7 v2 writes a time.
-pub(crate) const V2_TIME: &str = "%Y%m%d%H%M%S%z";
-
 /// Where a template stands.
 #[derive(Clone, Copy)]
 pub(crate) struct Scope<'s> {

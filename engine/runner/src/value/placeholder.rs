@@ -3,13 +3,13 @@
 use std::array;
 
 use assay_record::{NoticeKind, Purpose};
+use assay_script::time_format::V2_TIME;
 use assay_script::{Hole, Placeholder, Syntax, SystemValue, Template, TimeZone};
 use assay_transport::oauth::{KeyChoice, SigningKey};
 use chrono::{DateTime, FixedOffset, TimeDelta};
 use sha2::{Digest, Sha512};
 
-use super::time;
-use super::{Scope, Site, V2_TIME};
+use super::{Scope, Site, time};
 use crate::evaluate::Evaluation;
 use crate::foresight::JWT_KEY;
 use crate::messages::Side;

@@ -4,7 +4,7 @@ mod draw;
 mod lists;
 mod rows;
 
-use assay_script::{Generator, Order, Part, PartKind, Piece, Syntax, TimeBase};
+use assay_script::{Generator, Order, Part, PartKind, Piece, Syntax, TimeBase, time_format};
 use rust_decimal::Decimal;
 
 pub(crate) use self::draw::Draw;
@@ -87,7 +87,7 @@ impl Evaluation<'_, '_> {
                 };
                 let (zone, start) = self.time_or_clock(text.as_deref())?;
                 let moved = time::shift(start, zone, *unit, steps.at(place(steps.last_place())))?;
-                time::write(moved, format).map_err(Outcome::error)?
+                time_format::write(moved, format).map_err(Outcome::error)?
             }
             PartKind::Letters { lengths, alphabet } => {
                 let length = lengths.start() + own.below(lengths.end() - lengths.start() + 1);
