@@ -47,7 +47,7 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    pub const AT_MOST_ONE: Bounds = Bounds { min: 0, max: Some(1) };
+    pub(crate) const AT_MOST_ONE: Bounds = Bounds { min: 0, max: Some(1) };
 
     pub fn contains(self, count: usize) -> bool {
         count >= self.min && !self.is_exceeded_by(count)

@@ -42,7 +42,7 @@ impl Profile {
     }
 
     /// Those that were loaded. The standard's are in the [`Dictionary`].
-    pub fn structures(&self) -> impl Iterator<Item = &Structure> {
+    pub(crate) fn structures(&self) -> impl Iterator<Item = &Structure> {
         self.messages.iter().map(|message| &message.structure)
     }
 

@@ -32,7 +32,7 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn is_module(&self) -> bool {
+    pub(crate) fn is_module(&self) -> bool {
         let declares = |line: &str| {
             let rest = line.strip_prefix("export").or_else(|| line.strip_prefix("import"));
             rest.is_some_and(|rest| rest.starts_with([' ', '{', '*']))

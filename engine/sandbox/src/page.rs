@@ -97,17 +97,7 @@ impl State {
         let asked = asked.transpose()?.map(|count| count.min(MAX_COUNT as u64) as usize);
         let count =
             if parameter(used, "_summary") == Some("count") { 0 } else { asked.unwrap_or(DEFAULT_COUNT) };
-        let pairs = used.iter().filter(|(name, _)| !is_paging(name)).map(|(name, value)| {
-            format!("{}={}", utf8_percent_encode(name, ESCAPED), utf8_percent_encode(value, ESCAPED))
-        });
-        let pairs: Vec<String> = pairs.chain(asked.map(|count| format!("_count={count}"))).collect();
         let path = searched_path(call);
-        let url = |page: Option<String>| {
-            let query = pairs.iter().cloned().chain(page).collect::<Vec<_>>().join("&");
-            let (slash, mark) =
-                (if path.is_empty() { "" } else { "/" }, if query.is_empty() { "" } else { "?" });
-            format!("{}{slash}{path}{mark}{query}", call.base)
-        };
         let selecting = used.iter().filter(|(name, _)| !is_paging(name) && !crate::call::is_general(name));
         let question = format!("{path} {:?} {:?}", selecting.collect::<Vec<_>>(), call.audience.patients());
 
@@ -126,8 +116,8 @@ impl State {
                 (found, number, 0)
             }
         };
-        let mut links =
-            vec![("self", url(token.and(number).map(|number| format!("_page={number}-{start}"))))];
+        let url = addressing(call, &path, used, asked);
+        let mut links = vec![("self", url(token.and(number).map(|number| (number, start))))];
         if let Some(number) = number.filter(|_| count > 0) {
             let next = start + count + usize::from(self.faults.has(Fault::BrokenPaging));
             let starts = [
@@ -136,12 +126,29 @@ impl State {
                 ("next", (next < found.len()).then_some(next)),
                 ("last", Some((found.len() - 1) / count * count)),
             ];
-            let link = |(relation, start): (_, Option<usize>)| {
-                Some((relation, url(Some(format!("_page={number}-{}", start?)))))
-            };
+            let link = |(relation, start): (_, Option<usize>)| Some((relation, url(Some((number, start?)))));
             links.extend(starts.into_iter().filter_map(link));
         }
         Ok(Page { found, start, count, links })
+    }
+}
+
+/// Gives the search's address, or that of a page from its result's number and its start.
+fn addressing(
+    call: &Call<'_>,
+    path: &str,
+    used: &Query,
+    count: Option<usize>,
+) -> impl Fn(Option<(u64, usize)>) -> String {
+    let pairs = used.iter().filter(|(name, _)| !is_paging(name)).map(|(name, value)| {
+        format!("{}={}", utf8_percent_encode(name, ESCAPED), utf8_percent_encode(value, ESCAPED))
+    });
+    let pairs: Vec<String> = pairs.chain(count.map(|count| format!("_count={count}"))).collect();
+    move |page| {
+        let page = page.map(|(number, start)| format!("_page={number}-{start}"));
+        let query = pairs.iter().cloned().chain(page).collect::<Vec<_>>().join("&");
+        let (slash, mark) = (if path.is_empty() { "" } else { "/" }, if query.is_empty() { "" } else { "?" });
+        format!("{}{slash}{path}{mark}{query}", call.base)
     }
 }
 

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use assay_document::Position;
 
-use super::Document;
 use super::arena::{NO_PARENT, Record, Shape, flag};
+use super::{Children, ChildrenNamed, Descendants, Document};
 use crate::{Element, Format, Name, Type, write};
 
 /// A resource or element. `==` is identity: the same node of the same document.
@@ -249,75 +249,5 @@ impl fmt::Debug for Node<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.path())?;
         self.value().map_or(Ok(()), |value| write!(f, " = {value:?}"))
-    }
-}
-
-#[derive(Clone)]
-pub struct Children<'d> {
-    document: &'d Document,
-    next: u32,
-    end: u32,
-}
-
-impl<'d> Children<'d> {
-    #[inline]
-    fn next_where(&mut self, wanted: impl Fn(&Record) -> bool) -> Option<Node<'d>> {
-        while self.next < self.end {
-            let node = Node { document: self.document, index: self.next };
-            let record = node.record();
-            self.next = record.end;
-            if wanted(record) && !record.has(flag::HIDDEN) {
-                return Some(node);
-            }
-        }
-        None
-    }
-}
-
-impl<'d> Iterator for Children<'d> {
-    type Item = Node<'d>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Node<'d>> {
-        self.next_where(|_| true)
-    }
-}
-
-#[derive(Clone)]
-pub struct ChildrenNamed<'d> {
-    children: Children<'d>,
-    name: u32,
-}
-
-impl<'d> Iterator for ChildrenNamed<'d> {
-    type Item = Node<'d>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Node<'d>> {
-        self.children.next_where(|record| record.name == self.name)
-    }
-}
-
-#[derive(Clone)]
-pub struct Descendants<'d> {
-    document: &'d Document,
-    indexes: Range<u32>,
-}
-
-impl<'d> Iterator for Descendants<'d> {
-    type Item = Node<'d>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Node<'d>> {
-        let document = self.document;
-        self.indexes
-            .by_ref()
-            .map(|index| Node { document, index })
-            .find(|node| !node.record().has(flag::HIDDEN))
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (0, Some(self.indexes.len()))
     }
 }

@@ -1,12 +1,12 @@
 //! Runs a chain of steps over a focus.
 
 pub(crate) mod arithmetic;
+mod budget;
 pub(crate) mod equality;
 pub(crate) mod operators;
 mod set;
 pub(crate) mod variables;
 
-use std::borrow::Cow;
 use std::cell::{Cell, OnceCell, RefCell};
 
 use assay_fhir::{FhirVersion, Node};
@@ -20,9 +20,6 @@ use crate::model::{Member, TypeName};
 use crate::syntax::{Action, Chain, Step, TypeOperator};
 use crate::value::Temporal;
 use crate::{Host, ReferenceIndex};
-
-/// Bounds the memory that one collection can take.
-const MAX_ITEMS: usize = 10_000_000;
 
 pub(crate) fn evaluate<'a>(
     chain: &'a Chain,
@@ -199,42 +196,6 @@ impl<'a> Evaluator<'_, 'a> {
             Action::Sign { negative } => *output = arithmetic::sign(*negative, input)?,
             Action::Union(operands) => *output = self.union(input, operands, scope)?,
             Action::Hoisted(slot, chain) => *output = copied(self.hoisted(*slot, chain, scope)?),
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn charge_for(&self, items: &[Item<'a>], action: &Action) -> Outcome<()> {
-        let mut work = 1 + items.len();
-        if !matches!(action, Action::Member(_)) {
-            let new_text =
-                |item: &Item| if let Item::String(Cow::Owned(text)) = item { text.len() } else { 0 };
-            work += items.iter().map(new_text).sum::<usize>() / 2;
-        }
-        self.charge(work)
-    }
-
-    #[inline]
-    pub fn charge(&self, work: usize) -> Outcome<()> {
-        match self.work_left.get().checked_sub(work as u64) {
-            Some(left) => {
-                self.work_left.set(left);
-                Ok(())
-            }
-            None => fail!("the evaluation was stopped at its limit of {} steps", self.host.work_limit()),
-        }
-    }
-
-    /// Fails before text is made that the evaluation could not pay for.
-    pub fn afford_text(&self, bytes: usize) -> Outcome<()> {
-        if (bytes / 2) as u64 > self.work_left.get() { self.charge(bytes / 2) } else { Ok(()) }
-    }
-
-    /// Fails once a growing collection is too large.
-    #[inline]
-    pub fn afford_items(&self, count: usize) -> Outcome<()> {
-        if count > MAX_ITEMS {
-            fail!("the evaluation was stopped because a collection grew beyond {MAX_ITEMS} items");
         }
         Ok(())
     }

@@ -82,6 +82,17 @@ impl<'a> Check<'a> {
                 };
             }
         };
+        self.judge_by_tables(binding, ids, first, &values)
+    }
+
+    /// Any of the values may meet them. A failure speaks of the first.
+    fn judge_by_tables(
+        &self,
+        binding: &Binding,
+        ids: &[String],
+        first: &Coded<'_>,
+        values: &[Coded<'_>],
+    ) -> Verdict {
         let names_table = |system: &str| {
             ids.iter().any(|id| standard_id(id).is_some_and(|id| system == format!("HL7{id}")))
         };

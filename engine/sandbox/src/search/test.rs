@@ -130,29 +130,28 @@ impl Test {
                 let (prefix, date) = Prefix::split(&plain);
                 Test::Date { prefix, period: Period::asked(date)?, has_time: date.contains('T') }
             }
-            (Kind::Number | Kind::Quantity, None) => {
-                let (number, system, code) = match &parts[..] {
-                    [number] => (number, String::new(), String::new()),
-                    [number, system, code] if kind == Kind::Quantity => {
-                        (number, system.clone(), code.clone())
-                    }
-                    _ => {
-                        return form(if kind == Kind::Number {
-                            "of a number"
-                        } else {
-                            "number or number|system|code"
-                        });
-                    }
-                };
-                let (prefix, number) = Prefix::split(number);
-                Test::Quantity { prefix, number: Number::asked(number)?, system, code }
-            }
+            (Kind::Number | Kind::Quantity, None) => match &parts[..] {
+                [number] => Test::quantity(number, "", "")?,
+                [number, system, code] if kind == Kind::Quantity => Test::quantity(number, system, code)?,
+                _ if kind == Kind::Quantity => return form("number or number|system|code"),
+                _ => return form("of a number"),
+            },
             _ => {
                 return Err(Problem::unsupported(format!(
                     "the modifier :{} is not supported on it",
                     modifier.unwrap_or_default()
                 )));
             }
+        })
+    }
+
+    fn quantity(number: &str, system: &str, code: &str) -> Outcome<Test> {
+        let (prefix, number) = Prefix::split(number);
+        Ok(Test::Quantity {
+            prefix,
+            number: Number::asked(number)?,
+            system: system.into(),
+            code: code.into(),
         })
     }
 

@@ -9,7 +9,7 @@ mod systems;
 
 use assay_fhir::FhirVersion::{self, R5};
 use assay_validator::{Finding, Severity, Validator};
-use common::{PROFILE, findings, profile, validator};
+use common::{PROFILE, findings, profile, validator, with};
 use serde_json::{Value, json};
 
 const ANIMALS: &str = "http://fhir-assay.example/animals";
@@ -19,12 +19,6 @@ const LOINC: &str = "http://loinc.org";
 const UCUM: &str = "http://unitsofmeasure.org";
 
 const NONE: [&str; 0] = [];
-
-fn with(mut resource: Value, members: Value) -> Value {
-    resource.as_object_mut().unwrap().extend(members.as_object().unwrap().clone());
-    resource.as_object_mut().unwrap().retain(|_, value| !value.is_null());
-    resource
-}
 
 fn animals() -> Value {
     let legs = |count| json!([{"code": "legs", "valueInteger": count}]);

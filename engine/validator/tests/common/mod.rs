@@ -57,3 +57,10 @@ pub fn of_severity(findings: &[Finding], severity: Severity) -> Vec<String> {
 pub fn errors(validator: &Validator, resource: &Value, profiles: &[&str]) -> Vec<String> {
     of_severity(&findings(validator, resource, profiles), Severity::Error)
 }
+
+/// A null takes its member away.
+pub fn with(mut resource: Value, changes: Value) -> Value {
+    resource.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    resource.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+    resource
+}

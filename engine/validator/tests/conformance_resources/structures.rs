@@ -1,29 +1,14 @@
-//! The checks on conformance resources. Each test has a resource that passes, and changes that make it fail.
-
-mod common;
+//! StructureDefinitions.
 
 use assay_fhir::FhirVersion;
-use assay_validator::{Options, Severity, Validator};
-use common::{PROFILE, definitions, errors, findings, of_severity, profile, validator};
+use assay_validator::Severity;
 use serde_json::{Value, json};
 
-const CORE: &str = "http://hl7.org/fhir/StructureDefinition";
-const OTHER: &str = "http://fhir-assay.example/test/other";
+use crate::common::{PROFILE, errors, findings, of_severity, validator, with};
+use crate::{CORE, OTHER, fails, passes, structure};
+
 const ROOT: &str = "StructureDefinition";
 const FIRST: &str = "StructureDefinition.differential.element[0]";
-
-fn with(mut resource: Value, changes: Value) -> Value {
-    resource.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
-    resource.as_object_mut().unwrap().retain(|_, value| !value.is_null());
-    resource
-}
-
-fn structure(type_name: &str, elements: &[Value]) -> Value {
-    with(
-        profile(type_name, elements),
-        json!({"name": "Test", "status": "draft", "kind": "resource", "abstract": false}),
-    )
-}
 
 fn patient(element: Value) -> Value {
     structure("Patient", &[element])
@@ -32,17 +17,6 @@ fn patient(element: Value) -> Value {
 fn extension(context: &str, url: &str) -> Value {
     let changes = json!({"kind": "complex-type", "context": [{"type": "element", "expression": context}]});
     with(structure("Extension", &[json!({"id": "Extension.url", "fixedUri": url})]), changes)
-}
-
-#[track_caller]
-fn passes(loaded: &[Value], resource: Value) {
-    assert_eq!(errors(&validator(FhirVersion::R4, loaded), &resource, &[]), [""; 0]);
-}
-
-#[track_caller]
-fn fails(loaded: &[Value], resource: Value, code: &str, location: &str) {
-    let errors = errors(&validator(FhirVersion::R4, loaded), &resource, &[]);
-    assert!(errors.contains(&format!("{code} at {location}")), "{errors:#?}");
 }
 
 #[test]
@@ -256,152 +230,6 @@ fn an_obligation_profile_changes_nothing_that_is_valid() {
         codes_starting("obligation", &[plain], &heir),
         [format!("obligation-inheritance at {ROOT}.extension[0]")]
     );
-}
-
-const GENDER: &str = "http://hl7.org/fhir/SearchParameter/individual-gender";
-
-#[test]
-fn a_search_parameter_fits_its_bases_and_its_parent() {
-    let parameter = |changes: Value| {
-        let good = json!({
-            "resourceType": "SearchParameter", "url": OTHER, "name": "Test", "status": "draft", "description": "Gender",
-            "code": "gender", "base": ["Patient"], "type": "token", "expression": "Patient.gender", "derivedFrom": GENDER,
-        });
-        with(good, changes)
-    };
-    passes(&[], parameter(json!({})));
-    for expression in ["Patient.sex", "Patient.(", "Patient.gender | Group.name"] {
-        fails(
-            &[],
-            parameter(json!({"expression": expression})),
-            "search-expression",
-            "SearchParameter.expression",
-        );
-    }
-    fails(&[], parameter(json!({"type": "composite"})), "search-components", "SearchParameter");
-    fails(&[], parameter(json!({"type": "string"})), "search-derivation", "SearchParameter");
-    fails(&[], parameter(json!({"base": ["Patient", "Group"]})), "search-derivation", "SearchParameter");
-}
-
-#[test]
-fn a_capability_statement_gives_a_parameter_its_defined_type() {
-    let statement = |ty: &str| {
-        let resource =
-            json!({"type": "Patient", "searchParam": [{"name": "gender", "definition": GENDER, "type": ty}]});
-        json!({
-            "resourceType": "CapabilityStatement", "status": "draft", "date": "2020", "kind": "requirements", "description": "A server",
-            "fhirVersion": "4.0.1", "format": ["json"], "rest": [{"mode": "server", "resource": [resource]}],
-        })
-    };
-    passes(&[], statement("token"));
-    fails(
-        &[],
-        statement("string"),
-        "capability-search-type",
-        "CapabilityStatement.rest[0].resource[0].searchParam[0]",
-    );
-}
-
-#[test]
-fn a_guide_names_its_dependencies_properly() {
-    let uri = "http://fhir-assay.example/ImplementationGuide/base";
-    let guide = |changes: Value| {
-        json!({
-            "resourceType": "ImplementationGuide", "url": OTHER, "name": "Test", "status": "draft", "packageId": "a.b", "fhirVersion": ["4.0.1"],
-            "dependsOn": [with(json!({"uri": uri, "packageId": "a.base", "version": "1.0.0"}), changes)],
-        })
-    };
-    passes(&[], guide(json!({})));
-    for changes in [
-        json!({"uri": OTHER}),
-        json!({"uri": format!("{uri}|")}),
-        json!({"packageId": "base"}),
-        json!({"version": "1 0"}),
-    ] {
-        fails(&[], guide(changes), "guide-dependency", "ImplementationGuide.dependsOn[0]");
-    }
-    let of_hl7 = with(guide(json!({})), json!({"url": "http://hl7.org/fhir/uv/x/ImplementationGuide/x"}));
-    fails(&[], of_hl7, "guide-hl7-metadata", "ImplementationGuide");
-}
-
-#[test]
-fn an_operation_agrees_with_the_profile_of_its_parameters() {
-    let loaded = [profile(
-        "Parameters",
-        &[
-            json!({"id": "Parameters.parameter", "slicing": {"discriminator": [{"type": "value", "path": "name"}], "rules": "open"}}),
-            json!({"id": "Parameters.parameter:size", "min": 1, "max": "1"}),
-            json!({"id": "Parameters.parameter:size.name", "fixedString": "size"}),
-            json!({"id": "Parameters.parameter:size.value[x]", "min": 1, "type": [{"code": "integer"}]}),
-        ],
-    )];
-    let operation = |changes: Value| {
-        json!({
-            "resourceType": "OperationDefinition", "name": "Test", "status": "draft", "kind": "operation", "code": "test",
-            "system": true, "type": false, "instance": false, "inputProfile": PROFILE,
-            "parameter": [with(json!({"name": "size", "use": "in", "min": 1, "max": "1", "type": "integer"}), changes)],
-        })
-    };
-    passes(&loaded, operation(json!({})));
-    for changes in [json!({"min": 0}), json!({"max": "*"}), json!({"type": "string"})] {
-        fails(&loaded, operation(changes), "operation-profile", "OperationDefinition.parameter[0]");
-    }
-    let link = "OperationDefinition.inputProfile";
-    fails(&[profile("Patient", &[])], operation(json!({})), "operation-profile-type", link);
-    fails(&[], operation(json!({})), "operation-profile-unknown", link);
-    let offline = Validator::new(definitions(FhirVersion::R4, &[], &["a.b#1.0.0"]), Options::default());
-    assert_eq!(errors(&offline, &operation(json!({})), &[]), [""; 0]);
-}
-
-fn concept(code: &str) -> Value {
-    json!({"coding": [{"system": "http://fhir-assay.example/codes", "code": code}]})
-}
-
-#[test]
-fn a_stratifier_names_cql_that_its_library_defines() {
-    // <library><statements><def name="Age"/></statements></library>
-    let elm = "PGxpYnJhcnk+PHN0YXRlbWVudHM+PGRlZiBuYW1lPSJBZ2UiLz48L3N0YXRlbWVudHM+PC9saWJyYXJ5Pg==";
-    let library = [
-        json!({"resourceType": "Library", "url": OTHER, "content": [{"contentType": "application/elm+xml", "data": elm}]}),
-    ];
-    let measure = |name: &str| {
-        let stratifier = json!({"criteria": {"language": "text/cql", "expression": name}});
-        json!({"resourceType": "Measure", "status": "draft", "library": [OTHER], "group": [{"stratifier": [stratifier]}]})
-    };
-    passes(&library, measure("Age"));
-    fails(&library, measure("Height"), "measure-criteria", "Measure.group[0].stratifier[0].criteria");
-    fails(&[], measure("Age"), "measure-criteria", "Measure.group[0].stratifier[0].criteria");
-}
-
-#[test]
-fn a_measure_report_follows_its_measure() {
-    let measure = [
-        json!({"resourceType": "Measure", "url": OTHER, "scoring": concept("proportion"), "group": [{"population": [{"code": concept("seen")}]}]}),
-    ];
-    let population = |code: &str| json!({"code": concept(code), "count": 1});
-    let report = |changes: Value| {
-        let group =
-            with(json!({"population": [population("seen")], "measureScore": {"value": 0.5}}), changes);
-        json!({"resourceType": "MeasureReport", "status": "complete", "type": "summary", "measure": OTHER, "period": {"start": "2020"}, "group": [group]})
-    };
-    passes(&measure, report(json!({})));
-    for (changes, code, place) in [
-        (json!({"population": null}), "missing", ""),
-        (json!({"population": [population("other")]}), "unmatched", ".population[0]"),
-        (json!({"population": [population("seen"), population("seen")]}), "unmatched", ".population[1]"),
-        (json!({"measureScore": null}), "score", ""),
-        (json!({"measureScore": {"value": 2}}), "score", ".measureScore.value"),
-        (json!({"measureScore": {"value": 1, "unit": "%"}}), "score", ".measureScore.unit"),
-    ] {
-        fails(
-            &measure,
-            report(changes),
-            &format!("measure-report-{code}"),
-            &format!("MeasureReport.group[0]{place}"),
-        );
-    }
-    let listing = with(report(json!({})), json!({"type": "subject-list"}));
-    fails(&measure, listing, "measure-report-subjects", "MeasureReport.group[0].population[0]");
 }
 
 #[test]

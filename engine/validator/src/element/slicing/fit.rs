@@ -1,30 +1,19 @@
-//! Sorting a list's items into its slices.
+//! Whether one item belongs to one slice, and if not, why.
 
-use std::borrow::Cow;
-
-use assay_definitions::{Discriminator, DiscriminatorKind, Max, Slicing, SlicingRules};
+use assay_definitions::{Max, Slicing};
 use assay_fhir::{Format, Name, Node};
 
-use super::values::mismatch;
-use super::{TOO_FEW, check_count};
+use super::{MOST_REASONS, name};
 use crate::codes;
+use crate::element::values::mismatch;
 use crate::finding::Kind;
 use crate::profile::Rule;
 use crate::profile::discriminator::{Demand, Expected, Matcher, Step, Test, select};
 use crate::walk::Walk;
 
-const CLOSED: Kind = Kind::error("slice-closed", "structure");
-const ORDER: Kind = Kind::error("slice-order", "structure");
-/// HL7's validator reads `openAtEnd` as `open`, so published content does not keep to it.
-const OPEN_AT_END: Kind = Kind::warning("slice-open-at-end", "structure");
-const AMBIGUOUS: Kind = Kind::error("slice-ambiguous", "structure");
 const UNUSABLE: Kind = Kind::error("slice-unusable", "processing");
-const NOT_CHECKED: Kind = Kind::not_checked("slice-not-checked");
 
-const DEFAULT_SLICE: &str = "@default";
-const MOST_REASONS: usize = 5;
-
-enum Fit<'a> {
+pub(super) enum Fit<'a> {
     Yes,
     /// With the test that it failed, if it was told by one.
     No(Option<&'a Test>),
@@ -33,150 +22,13 @@ enum Fit<'a> {
     Unknown(String),
 }
 
-pub(super) fn check<'a>(walk: &Walk<'a>, parent: Node<'a>, items: &[Node<'a>], sliced: Rule<'a>) {
-    let slicing = slicing_of(sliced);
-    let slices: Vec<Rule<'a>> = sliced.slices().collect();
-    let default = slices
-        .iter()
-        .position(|slice| slice.slice_name.as_deref().is_some_and(|name| name.ends_with(DEFAULT_SLICE)));
-    let mut members: Vec<Vec<Node<'a>>> = vec![Vec::new(); slices.len()];
-    // Whether an item might belong to each slice without our knowing.
-    let mut in_doubt = vec![false; slices.len()];
-    let (mut furthest, mut has_unsliced) = (0, false);
-    for (position, &item) in items.iter().enumerate() {
-        let (mut found, mut doubt, mut unresolved) = (None, None, None);
-        for (index, &slice) in slices.iter().enumerate().filter(|(index, _)| Some(*index) != default) {
-            match (fit(walk, item, position, slice, &slicing), found) {
-                (Fit::No(_), _) => {}
-                (Fit::Unresolved(address), _) => unresolved = Some(address),
-                (Fit::Unknown(reason), _) => {
-                    doubt = Some((index, reason)).inspect(|_| in_doubt[index] = true)
-                }
-                (Fit::Yes, None) => found = Some(index),
-                (Fit::Yes, Some(first)) => {
-                    let message =
-                        format!("it belongs to two slices, `{}` and `{}`", name(slices[first]), name(slice));
-                    walk.report_for(sliced, AMBIGUOUS, item, message);
-                }
-            }
-        }
-        if let Some(address) = unresolved.filter(|_| found.is_none()) {
-            let message = format!("it is taken to belong to no slice, since {}", is_elsewhere(address));
-            walk.report_for(sliced, NOT_CHECKED, item, message);
-        }
-        match (found, doubt) {
-            (Some(index), _) => {
-                if slicing.ordered && index < furthest {
-                    walk.report_for(
-                        sliced,
-                        ORDER,
-                        item,
-                        format!(
-                            "the slice `{}` must come before `{}`",
-                            name(slices[index]),
-                            name(slices[furthest])
-                        ),
-                    );
-                } else if slicing.rules == SlicingRules::OpenAtEnd && has_unsliced {
-                    walk.report_for(
-                        sliced,
-                        OPEN_AT_END,
-                        item,
-                        format!(
-                            "the slice `{}` must come before whatever belongs to no slice",
-                            name(slices[index])
-                        ),
-                    );
-                }
-                furthest = furthest.max(index);
-                members[index].push(item);
-            }
-            (None, Some((index, reason))) => {
-                walk.report_for(
-                    slices[index],
-                    NOT_CHECKED,
-                    item,
-                    format!(
-                        "whether it belongs to the slice `{}` is not known: {reason}",
-                        name(slices[index])
-                    ),
-                );
-            }
-            (None, None) if let Some(index) = default => members[index].push(item),
-            (None, None) if slicing.rules == SlicingRules::Closed && sliced.slicing.is_some() => {
-                let reasons = slices.iter().take(MOST_REASONS).map(|&slice| {
-                    format!("\n`{}`: {}", name(slice), why_not(walk, item, position, slice, &slicing))
-                });
-                walk.report_for(
-                    sliced,
-                    CLOSED,
-                    item,
-                    format!(
-                        "it belongs to no slice, and the slicing is closed{}",
-                        reasons.collect::<String>()
-                    ),
-                );
-            }
-            (None, None) => has_unsliced = true,
-        }
-    }
-    for ((slice, members), in_doubt) in slices.iter().copied().zip(&members).zip(in_doubt) {
-        match slice.min.unwrap_or(0) as usize {
-            min if members.len() < min && in_doubt => {}
-            min if members.is_empty() && min > 0 && !items.is_empty() => {
-                let reason = |(position, &item): (usize, &Node<'a>)| {
-                    format!(
-                        "\n`{}[{position}]`: {}",
-                        item.name(),
-                        why_not(walk, item, position, slice, &slicing)
-                    )
-                };
-                let reasons: String = items.iter().enumerate().take(MOST_REASONS).map(reason).collect();
-                walk.report_for(
-                    slice,
-                    TOO_FEW,
-                    parent,
-                    format!(
-                        "the slice `{}:{}` is required, and nothing belongs to it{reasons}",
-                        slice.name(),
-                        name(slice)
-                    ),
-                );
-            }
-            _ => check_count(walk, parent, members.len(), slice),
-        }
-        members.iter().for_each(|&member| super::check(walk, member, slice));
-        if slice.slices().len() > 0 && !(in_doubt && members.is_empty()) {
-            check(walk, parent, members, slice);
-        }
-    }
-}
-
-fn name<'a>(slice: Rule<'a>) -> &'a str {
-    slice.definition().slice_name.as_deref().unwrap_or(slice.definition().name())
-}
-
-/// A slice that is sliced again uses its outer slicing unless it has its own. Extensions and choices need none.
-fn slicing_of(sliced: Rule<'_>) -> Cow<'_, Slicing> {
-    let declared = std::iter::successors(Some(sliced), |rule| rule.sliced())
-        .find_map(|rule| rule.definition().slicing.as_ref());
-    declared.map_or_else(
-        || {
-            let (kind, path) = if sliced.name().ends_with("xtension") {
-                (DiscriminatorKind::Value, "url")
-            } else {
-                (DiscriminatorKind::Type, "$this")
-            };
-            Cow::Owned(Slicing {
-                discriminators: vec![Discriminator { kind, path: path.into() }],
-                ..Slicing::default()
-            })
-        },
-        Cow::Borrowed,
-    )
-}
-
-fn fit<'a>(walk: &Walk<'a>, item: Node<'a>, position: usize, slice: Rule<'a>, slicing: &Slicing) -> Fit<'a> {
+pub(super) fn fit<'a>(
+    walk: &Walk<'a>,
+    item: Node<'a>,
+    position: usize,
+    slice: Rule<'a>,
+    slicing: &Slicing,
+) -> Fit<'a> {
     let yes_if = |holds: bool| if holds { Fit::Yes } else { Fit::No(None) };
     match slice.compiled().matcher.get_or_init(|| Matcher::of(slice, slicing, &walk.validator.profiles)) {
         Matcher::Tests(tests) => {
@@ -253,7 +105,7 @@ fn unresolved<'a>(walk: &Walk<'a>, item: Node<'a>, test: &Test) -> Option<&'a st
         .filter(|address| !address.starts_with('#'))
 }
 
-fn is_elsewhere(address: &str) -> String {
+pub(super) fn is_elsewhere(address: &str) -> String {
     format!("`{address}` is not in this document")
 }
 
@@ -283,7 +135,7 @@ fn has_value<'a>(walk: &Walk<'a>, node: Node<'a>, expected: &Expected) -> Result
     }
 }
 
-fn why_not<'a>(
+pub(super) fn why_not<'a>(
     walk: &Walk<'a>,
     item: Node<'a>,
     position: usize,

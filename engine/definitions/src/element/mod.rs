@@ -1,10 +1,15 @@
 //! What validation reads of an ElementDefinition. In a differential, whatever is absent is inherited.
 
+mod binding;
+mod slicing;
+mod type_ref;
+
 use assay_fhir::Node;
 
+pub use self::binding::{AdditionalBinding, Binding, Strength};
+pub use self::slicing::{Discriminator, DiscriminatorKind, Slicing, SlicingRules};
+pub use self::type_ref::TypeRef;
 use crate::Handle;
-
-const SYSTEM_TYPES: &str = "http://hl7.org/fhirpath/System.";
 
 #[derive(Clone, Debug)]
 pub struct ElementDefinition {
@@ -47,49 +52,6 @@ pub enum Max {
     Unbounded,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct TypeRef {
-    /// One of FHIR's types, also where the definition names one of FHIRPath's in its place.
-    pub code: String,
-    /// Any one will do. `url#id` names one element of a profile.
-    pub profiles: Vec<String>,
-    pub target_profiles: Vec<String>,
-    pub aggregations: Vec<String>,
-    pub versioning: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Slicing {
-    pub discriminators: Vec<Discriminator>,
-    pub ordered: bool,
-    pub rules: SlicingRules,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Discriminator {
-    pub kind: DiscriminatorKind,
-    pub path: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DiscriminatorKind {
-    /// `value` and `pattern`, which mean the same.
-    Value,
-    Exists,
-    Type,
-    Profile,
-    Position,
-    Unknown,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum SlicingRules {
-    #[default]
-    Open,
-    OpenAtEnd,
-    Closed,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Constraint {
     pub key: String,
@@ -99,34 +61,6 @@ pub struct Constraint {
     pub expression: Option<String>,
     /// The canonical URL of the definition that it first stood in.
     pub source: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Binding {
-    pub strength: Option<Strength>,
-    pub value_set: Option<String>,
-    /// What an extensible binding may be extended within.
-    pub max_value_set: Option<String>,
-    /// Also those of the `additional-binding` extension.
-    pub additional: Vec<AdditionalBinding>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Strength {
-    Example,
-    Preferred,
-    Extensible,
-    Required,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct AdditionalBinding {
-    pub purpose: String,
-    pub value_set: String,
-    /// It applies only in some contexts of use.
-    pub has_usage: bool,
-    /// One repetition that meets it is enough.
-    pub any: bool,
 }
 
 impl ElementDefinition {
@@ -204,71 +138,6 @@ impl Max {
     }
 }
 
-impl TypeRef {
-    /// STU3 repeats a type for each of its profiles, where later versions list them under one.
-    fn read_all(element: Node<'_>) -> Vec<TypeRef> {
-        let mut types: Vec<TypeRef> = Vec::new();
-        for ty in element.children_named("type") {
-            let code = match ty.child_value("code") {
-                Some(code) => code.strip_prefix(SYSTEM_TYPES).map_or_else(
-                    || code.to_owned(),
-                    |system| {
-                        extension_value(ty, "structuredefinition-fhir-type")
-                            .map_or_else(|| lower_first(system), str::to_owned)
-                    },
-                ),
-                None => continue,
-            };
-            let index = types.iter().position(|known| known.code == code).unwrap_or_else(|| {
-                types.push(TypeRef { code, ..TypeRef::default() });
-                types.len() - 1
-            });
-            let merged = &mut types[index];
-            let element_id = |profile| extension_value(profile, "elementdefinition-profile-element");
-            let profiles = ty.children_named("profile").filter_map(|profile| {
-                Some(element_id(profile).map_or(profile.value()?.to_owned(), |id| {
-                    format!("{}#{id}", profile.value().unwrap_or_default())
-                }))
-            });
-            merged.profiles.extend(profiles);
-            merged.target_profiles.extend(values(ty, "targetProfile"));
-            merged.aggregations.extend(values(ty, "aggregation"));
-            merged.versioning = ty.child_value("versioning").map(str::to_owned);
-        }
-        types
-    }
-}
-
-impl Slicing {
-    /// By the element's own type, and nothing else.
-    pub fn is_by_type(&self) -> bool {
-        matches!(&self.discriminators[..], [only] if only.kind == DiscriminatorKind::Type && only.path == "$this")
-    }
-
-    fn read(slicing: Node<'_>) -> Slicing {
-        let discriminator = |discriminator: Node<'_>| Discriminator {
-            kind: match discriminator.child_value("type") {
-                Some("value" | "pattern") => DiscriminatorKind::Value,
-                Some("exists") => DiscriminatorKind::Exists,
-                Some("type") => DiscriminatorKind::Type,
-                Some("profile") => DiscriminatorKind::Profile,
-                Some("position") => DiscriminatorKind::Position,
-                _ => DiscriminatorKind::Unknown,
-            },
-            path: discriminator.child_value("path").unwrap_or_default().to_owned(),
-        };
-        Slicing {
-            discriminators: slicing.children_named("discriminator").map(discriminator).collect(),
-            ordered: slicing.child_value("ordered") == Some("true"),
-            rules: match slicing.child_value("rules") {
-                Some("closed") => SlicingRules::Closed,
-                Some("openAtEnd") => SlicingRules::OpenAtEnd,
-                _ => SlicingRules::Open,
-            },
-        }
-    }
-}
-
 impl Constraint {
     fn read(constraint: Node<'_>) -> Constraint {
         let text = |name| constraint.child_value(name).map(str::to_owned);
@@ -281,50 +150,6 @@ impl Constraint {
             source: text("source"),
         }
     }
-}
-
-impl Binding {
-    fn read(binding: Node<'_>) -> Binding {
-        let limit = extensions(binding, "elementdefinition-maxValueSet").next();
-        let additional =
-            binding.children_named("additional").chain(extensions(binding, "additional-binding"));
-        let additional =
-            additional.chain(extensions(binding, "extension-ElementDefinition.binding.additional"));
-        Binding {
-            strength: binding.child_value("strength").and_then(|strength| match strength {
-                "required" => Some(Strength::Required),
-                "extensible" => Some(Strength::Extensible),
-                "preferred" => Some(Strength::Preferred),
-                "example" => Some(Strength::Example),
-                _ => None,
-            }),
-            value_set: binding.child("valueSet").and_then(canonical),
-            max_value_set: limit.and_then(|limit| canonical(limit.child("value")?)),
-            additional: additional.filter_map(AdditionalBinding::read).collect(),
-        }
-    }
-}
-
-impl AdditionalBinding {
-    /// R5's element, or the extension that stands for it.
-    fn read(binding: Node<'_>) -> Option<AdditionalBinding> {
-        let part = |name| binding.child(name).or_else(|| extensions(binding, name).next()?.child("value"));
-        Some(AdditionalBinding {
-            purpose: part("purpose")?.value()?.to_owned(),
-            value_set: canonical(part("valueSet")?)?,
-            has_usage: part("usage").is_some(),
-            any: part("any").and_then(Node::value) == Some("true"),
-        })
-    }
-}
-
-/// STU3 names a value set by a Reference.
-fn canonical(value: Node<'_>) -> Option<String> {
-    value.value().or_else(|| value.child_value("reference")).map(str::to_owned)
-}
-
-fn values(parent: Node<'_>, name: &str) -> Vec<String> {
-    parent.children_named(name).filter_map(Node::value).map(str::to_owned).collect()
 }
 
 /// An element of R5's, or the extension that carries it in earlier versions.
@@ -347,8 +172,4 @@ pub fn extensions<'d>(holder: Node<'d>, name: &str) -> impl Iterator<Item = Node
 
 fn extension_value<'d>(holder: Node<'d>, name: &str) -> Option<&'d str> {
     extensions(holder, name).next()?.child_value("value")
-}
-
-fn lower_first(name: &str) -> String {
-    name.get(..1).map_or_else(String::new, |first| first.to_lowercase() + &name[1..])
 }
