@@ -5,6 +5,7 @@ mod difference;
 mod json;
 mod jsonpath;
 mod position;
+mod suggest;
 mod xml;
 mod xml_text;
 mod xpath;
@@ -15,6 +16,7 @@ pub use difference::{Difference, DifferenceRules, Differences, PathPattern, diff
 pub use json::{Json, JsonReader, JsonToken, JsonValue, Member, is_json_number, push_json_string};
 pub use jsonpath::JsonPath;
 pub use position::{LineIndex, Position, SyntaxError, offset_in};
+pub use suggest::did_you_mean;
 pub use xml::{XmlAttribute, XmlEvent, XmlName, XmlReader, is_xml_name, push_xml_escaped};
 pub use xml_text::{decode_xml, without_doctype};
 pub use xpath::{Shorthands, XPath, XPathValue, XmlNode, XmlTree};

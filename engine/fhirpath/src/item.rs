@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use assay_fhir::Node;
+use assay_fhir::{Node, SystemType};
 use rust_decimal::Decimal;
 use smallvec::SmallVec;
 
-use crate::model::{self, SystemType};
+use crate::model;
 use crate::value::{Quantity, Temporal, TemporalKind};
 
 /// A collection. Most hold one item or none, and those need no allocation.
@@ -56,7 +56,7 @@ impl<'a> Item<'a> {
     }
 
     /// The value of a system or FHIR integer or decimal.
-    pub fn as_decimal(&self) -> Option<Decimal> {
+    pub(crate) fn as_decimal(&self) -> Option<Decimal> {
         match self.value()? {
             Item::Integer(value) => Some(value.into()),
             Item::Long(value) => Some(value.into()),

@@ -21,7 +21,6 @@ mod host;
 mod item;
 mod model;
 mod references;
-mod suggest;
 mod syntax;
 mod value;
 

@@ -9,7 +9,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::call::Body;
 use crate::fault::Fault;
-use crate::json::{self, Edit};
+use crate::json;
 use crate::problem::{Outcome, Problem};
 use crate::server::State;
 use crate::store::{Version, instant};

@@ -97,61 +97,6 @@ pub fn field(owner: Type, key: &str) -> Option<(Element, Type)> {
     owner.element_for_key(key.strip_prefix('_').unwrap_or(key))
 }
 
-/// On anything but an object, these find nothing and change nothing.
-pub trait Edit {
-    fn text_of(&self, key: &str) -> Option<&str>;
-    fn items_of(&self, key: &str) -> &[Json];
-    fn get_mut(&mut self, key: &str) -> Option<&mut Json>;
-    fn take(&mut self, key: &str) -> Option<Json>;
-    fn set(&mut self, key: &str, value: Json);
-    /// Leaves the key out if there are no items.
-    fn set_items(&mut self, key: &str, items: Vec<Json>);
-    /// An array's items, or else the value itself.
-    fn each_mut(&mut self) -> &mut [Json];
-}
-
-impl Edit for Json {
-    fn text_of(&self, key: &str) -> Option<&str> {
-        self.get(key)?.as_str()
-    }
-
-    fn items_of(&self, key: &str) -> &[Json] {
-        self.get(key).and_then(Json::as_array).unwrap_or_default()
-    }
-
-    fn get_mut(&mut self, key: &str) -> Option<&mut Json> {
-        let JsonValue::Object(members) = &mut self.value else { return None };
-        members.iter_mut().find(|member| member.key == key).map(|member| &mut member.value)
-    }
-
-    fn take(&mut self, key: &str) -> Option<Json> {
-        let JsonValue::Object(members) = &mut self.value else { return None };
-        Some(members.remove(members.iter().position(|member| member.key == key)?).value)
-    }
-
-    fn set(&mut self, key: &str, value: Json) {
-        if let Some(old) = self.get_mut(key) {
-            *old = value;
-        } else if let JsonValue::Object(members) = &mut self.value {
-            members.push(member(key, value));
-        }
-    }
-
-    fn set_items(&mut self, key: &str, items: Vec<Json>) {
-        match items.is_empty() {
-            true => drop(self.take(key)),
-            false => self.set(key, JsonValue::Array(items).into()),
-        }
-    }
-
-    fn each_mut(&mut self) -> &mut [Json] {
-        match self {
-            Json { value: JsonValue::Array(items), .. } => items,
-            single => std::slice::from_mut(single),
-        }
-    }
-}
-
 /// Visits each primitive value with its element and type. A Bundle inside is a world of its own, and is passed by.
 pub fn for_each_primitive(
     json: &mut Json,

@@ -7,7 +7,7 @@ use assay_fhir::{Element, FhirVersion, Type};
 
 use crate::call::{Query, parameter};
 use crate::content::add_labels;
-use crate::json::{self, Edit};
+use crate::json;
 use crate::problem::{Outcome, Problem};
 
 #[derive(PartialEq, Eq)]

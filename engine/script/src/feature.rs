@@ -3,22 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use assay_fhir::FhirVersion;
+use assay_fhir::{FhirVersion, SYSTEM_INTERACTIONS, TYPE_INTERACTIONS};
 
 use crate::did_you_mean;
 
-const TYPE_INTERACTIONS: [&str; 9] = [
-    "read",
-    "vread",
-    "update",
-    "patch",
-    "delete",
-    "history-instance",
-    "history-type",
-    "create",
-    "search-type",
-];
-const SYSTEM_INTERACTIONS: [&str; 4] = ["transaction", "batch", "search-system", "history-system"];
 /// The elements of `rest.resource` that switch something on, with the kinds that each can ask for.
 const SWITCHES: [(&str, &[&str]); 8] = [
     ("updateCreate", &[]),

@@ -29,6 +29,7 @@ mod task;
 mod template;
 pub mod time_format;
 
+pub use assay_document::did_you_mean;
 pub use assert::{
     Assert, Check, ChecklistItem, Comparison, Each, Lines, ManualVerdict, Mapper, Messages, Portion,
     Selector, Subtest, Which,
@@ -61,7 +62,7 @@ pub use placeholder::{Placeholder, SystemValue, TimeUnit};
 pub use prepare::{Case, ConnectionUse, Plan, Planned, Rule, Selection, Stage, Step};
 pub use query::{Compiled, Query, QueryLanguage};
 pub use rule::{RuleParameters, RuleUse};
-pub use source::{Place, Problem, Source, did_you_mean, display_path};
+pub use source::{Place, Problem, Source, display_path};
 pub use standard::{Extension, Vocabulary};
 pub use suite::{Discovery, Finder, Found, Resolved, ResourceKey, Suite, SuiteOptions, Target, TestSet};
 pub use task::{

@@ -1,6 +1,6 @@
 //! A resource that can be changed, and written in the format that it came in.
 
-use assay_document::{Json, JsonValue, Member};
+use assay_document::{Json, JsonValue};
 use assay_fhir::{Document, FhirVersion, Format, Node};
 
 #[derive(Clone)]
@@ -29,17 +29,17 @@ impl Draft {
     /// What stands for a node of the document that the draft was made of.
     pub fn at(&mut self, node: Node<'_>) -> Option<&mut Json> {
         let Some(parent) = node.parent() else { return Some(&mut self.json) };
-        let member = members(self.at(parent)?)?.iter_mut().find(|member| member.key == node.key())?;
-        match (&member.value.value, node.index_in_list()) {
-            (JsonValue::Array(_), index) => items(&mut member.value)?.get_mut(index?),
-            _ => Some(&mut member.value),
+        let member = self.at(parent)?.get_mut(node.key())?;
+        match (&member.value, node.index_in_list()) {
+            (JsonValue::Array(_), index) => member.as_array_mut()?.get_mut(index?),
+            _ => Some(member),
         }
     }
 
     pub fn set(&mut self, node: Node<'_>, value: &str) -> Option<()> {
         let json = self.at(node)?;
         *json = match json.value {
-            JsonValue::String(_) => Json { value: JsonValue::String(value.to_owned()), offset: 0 },
+            JsonValue::String(_) => JsonValue::String(value.to_owned()).into(),
             _ => Json::parse(value).ok()?,
         };
         Some(())
@@ -47,25 +47,17 @@ impl Draft {
 
     /// With every other item of its list, and a primitive's extensions.
     pub fn remove(&mut self, node: Node<'_>) -> Option<()> {
-        members(self.at(node.parent()?)?)?.retain(|member| member.key.trim_start_matches('_') != node.key());
+        self.at(node.parent()?)?
+            .as_object_mut()?
+            .retain(|member| member.key.trim_start_matches('_') != node.key());
         Some(())
     }
 
     pub fn push_entry(&mut self, entry: Json) -> Option<()> {
-        let members = members(&mut self.json)?;
-        if !members.iter().any(|member| member.key == "entry") {
-            let value = Json { value: JsonValue::Array(Vec::new()), offset: 0 };
-            members.push(Member { key: "entry".into(), key_offset: 0, value });
+        if self.json.get("entry").is_none() {
+            self.json.set("entry", JsonValue::Array(Vec::new()).into());
         }
-        items(&mut members.iter_mut().find(|member| member.key == "entry")?.value)?.push(entry);
+        self.json.get_mut("entry")?.as_array_mut()?.push(entry);
         Some(())
     }
-}
-
-fn members(json: &mut Json) -> Option<&mut Vec<Member>> {
-    if let JsonValue::Object(members) = &mut json.value { Some(members) } else { None }
-}
-
-fn items(json: &mut Json) -> Option<&mut Vec<Json>> {
-    if let JsonValue::Array(items) = &mut json.value { Some(items) } else { None }
 }

@@ -1,5 +1,6 @@
 //! A plain JSON tree that keeps order, duplicate keys, numbers as written and source offsets.
 
+mod edit;
 mod reader;
 mod writer;
 
@@ -74,6 +75,16 @@ impl Json {
     /// The value of the first member with this key.
     pub fn get(&self, key: &str) -> Option<&Json> {
         self.as_object()?.iter().find(|member| member.key == key).map(|member| &member.value)
+    }
+
+    /// A member that is a string.
+    pub fn text_of(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_str()
+    }
+
+    /// None, unless the member is an array.
+    pub fn items_of(&self, key: &str) -> &[Json] {
+        self.get(key).and_then(Json::as_array).unwrap_or_default()
     }
 
     pub fn is_null(&self) -> bool {

@@ -3,7 +3,7 @@
 use assay_document::{Json, JsonValue};
 use rustc_hash::FxHashMap;
 
-use super::{for_each_object, items, member, rewrite, text_at};
+use super::{for_each_object, items, rewrite};
 use crate::minimum::narrative::{self, WhiteSpace};
 
 /// Where HAPI keeps `meta.source` in STU3, which has no such element.
@@ -51,7 +51,7 @@ fn without_linked_ids(canonical: &str) -> String {
 fn name_contained(resource: &mut Json) {
     let Some(contained) = resource.get("contained").and_then(Json::as_array) else { return };
     let (mut counts, mut names) = (FxHashMap::<&str, usize>::default(), FxHashMap::default());
-    for (name, id) in contained.iter().filter_map(|it| text_at(it, "resourceType").zip(text_at(it, "id"))) {
+    for (name, id) in contained.iter().filter_map(|it| it.text_of("resourceType").zip(it.text_of("id"))) {
         let count = counts.entry(name).or_default();
         names.insert(format!("#{id}"), format!("#{name}[{count}]"));
         *count += 1;
@@ -61,17 +61,17 @@ fn name_contained(resource: &mut Json) {
 
 fn clean_resource(resource: &mut Json) {
     drop_members(resource, &["id"]);
-    if let Some(meta) = member(resource, "meta") {
+    if let Some(meta) = resource.get_mut("meta") {
         if let Some(extensions) = items(meta, "extension") {
-            extensions.retain(|extension| text_at(extension, "url") != Some(SOURCE_EXTENSION));
+            extensions.retain(|extension| extension.text_of("url") != Some(SOURCE_EXTENSION));
             if extensions.is_empty() {
                 drop_members(meta, &["extension"]);
             }
         }
         drop_within(resource, "meta", &["versionId", "lastUpdated", "source"]);
     }
-    match member(resource, "text") {
-        Some(text) if matches!(text_at(text, "status"), Some("generated" | "extensions")) => {
+    match resource.get_mut("text") {
+        Some(text) if matches!(text.text_of("status"), Some("generated" | "extensions")) => {
             drop_members(resource, &["text"])
         }
         Some(text) => rewrite(text, "div", |xhtml| {
@@ -79,7 +79,7 @@ fn clean_resource(resource: &mut Json) {
         }),
         None => {}
     }
-    if text_at(resource, "resourceType") == Some("Bundle") {
+    if resource.text_of("resourceType") == Some("Bundle") {
         drop_members(resource, &["timestamp", "link"]);
         items(resource, "entry").into_iter().flatten().for_each(clean_entry);
     }
@@ -90,7 +90,7 @@ pub(super) fn clean_entry(entry: &mut Json) {
     drop_within(entry, "search", &["score"]);
     drop_within(entry, "response", &["etag", "lastModified"]);
     for (part, key) in [("request", "url"), ("response", "location")] {
-        if let Some(part) = member(entry, part) {
+        if let Some(part) = entry.get_mut(part) {
             rewrite(part, key, without_id);
         }
     }
@@ -104,7 +104,7 @@ fn drop_members(json: &mut Json, keys: &[&str]) {
 
 /// Drops the member `key` too, if nothing is left in it.
 fn drop_within(json: &mut Json, key: &str, keys: &[&str]) {
-    let Some(inner) = member(json, key) else { return };
+    let Some(inner) = json.get_mut(key) else { return };
     drop_members(inner, keys);
     if inner.as_object().is_some_and(<[_]>::is_empty) {
         drop_members(json, &[key]);

@@ -5,14 +5,14 @@ use std::collections::VecDeque;
 use assay_document::{ALIGNMENT_WINDOW, DifferenceRules, Json, Side, Sketch, Step, align, fingerprint};
 use rustc_hash::FxHashMap;
 
-use super::{assigned, for_each_object, items, member, rewrite, text_at};
+use super::{assigned, for_each_object, items, rewrite};
 
 /// For each actual entry, the expected one that it stands for.
 type Partners = Vec<Option<usize>>;
 
 pub(super) fn link(expected: &mut Json, actual: &mut Json, rules: &DifferenceRules) {
-    let is_unordered = text_at(expected, "type") == Some("searchset");
-    if [&*expected, &*actual].iter().any(|bundle| text_at(bundle, "resourceType") != Some("Bundle")) {
+    let is_unordered = expected.text_of("type") == Some("searchset");
+    if [&*expected, &*actual].iter().any(|bundle| bundle.text_of("resourceType") != Some("Bundle")) {
         return;
     }
     let (Some(expected), Some(actual)) = (items(expected, "entry"), items(actual, "entry")) else { return };
@@ -20,8 +20,8 @@ pub(super) fn link(expected: &mut Json, actual: &mut Json, rules: &DifferenceRul
     let partners = if is_unordered { pair_in_any_order(&left, &right) } else { pair_in_order(&left, &right) };
 
     for (entry, partner) in actual.iter_mut().zip(&partners) {
-        let inner = partner.and_then(|partner| member(&mut expected[partner], "resource"));
-        if let Some((expected, actual)) = inner.zip(member(entry, "resource")) {
+        let inner = partner.and_then(|partner| expected[partner].get_mut("resource"));
+        if let Some((expected, actual)) = inner.zip(entry.get_mut("resource")) {
             link(expected, actual, rules);
         }
     }
@@ -50,10 +50,9 @@ impl Entries {
     fn new(entries: &[Json], rules: &DifferenceRules) -> Entries {
         let mut by_address = FxHashMap::default();
         for (index, entry) in entries.iter().enumerate() {
-            let local =
-                entry.get("resource").and_then(|it| text_at(it, "resourceType").zip(text_at(it, "id")));
+            let local = entry.get("resource").and_then(|it| it.text_of("resourceType").zip(it.text_of("id")));
             let local = local.map(|(name, id)| format!("{name}/{id}"));
-            for address in text_at(entry, "fullUrl").map(str::to_owned).into_iter().chain(local) {
+            for address in entry.text_of("fullUrl").map(str::to_owned).into_iter().chain(local) {
                 by_address.entry(address).or_insert(index);
             }
         }
@@ -101,7 +100,7 @@ impl Entries {
     }
 
     fn name_references(&self, entries: &mut [Json], name: impl Fn(usize) -> String) {
-        for resource in entries.iter_mut().filter_map(|entry| member(entry, "resource")) {
+        for resource in entries.iter_mut().filter_map(|entry| entry.get_mut("resource")) {
             for_each_object(resource, &mut |object| {
                 rewrite(object, "reference", |url| self.resolve(url).map(&name));
                 // An attachment can lie in another entry. Other URLs are names, such as a canonical one.

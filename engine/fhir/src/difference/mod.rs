@@ -58,17 +58,8 @@ pub fn differences(expected: Node<'_>, actual: Node<'_>, rules: &Rules) -> Resul
     Ok(found)
 }
 
-fn text_at<'a>(json: &'a Json, key: &str) -> Option<&'a str> {
-    json.get(key)?.as_str()
-}
-
-fn member<'a>(json: &'a mut Json, key: &str) -> Option<&'a mut Json> {
-    let JsonValue::Object(members) = &mut json.value else { return None };
-    members.iter_mut().find(|member| member.key == key).map(|member| &mut member.value)
-}
-
 fn items<'a>(json: &'a mut Json, key: &str) -> Option<&'a mut Vec<Json>> {
-    if let JsonValue::Array(items) = &mut member(json, key)?.value { Some(items) } else { None }
+    json.get_mut(key)?.as_array_mut()
 }
 
 /// Visits each object, after those within it.
@@ -84,7 +75,7 @@ fn for_each_object(json: &mut Json, visit: &mut impl FnMut(&mut Json)) {
 }
 
 fn rewrite(json: &mut Json, key: &str, rewritten: impl FnOnce(&str) -> Option<String>) {
-    if let Some(Json { value: JsonValue::String(text), .. }) = member(json, key)
+    if let Some(Json { value: JsonValue::String(text), .. }) = json.get_mut(key)
         && let Some(new) = rewritten(text)
     {
         *text = new;

@@ -3,12 +3,14 @@
 mod definitions;
 mod layout;
 mod name;
+mod system_type;
 mod types;
 
 pub use definitions::DefinitionKind;
 pub use name::Name;
+pub use system_type::SystemType;
 pub(crate) use types::Field;
-pub use types::{Element, SystemType, Type};
+pub use types::{Element, Type};
 
 /// Rows of `COLUMNS` little-endian `u16`s.
 struct Table<const COLUMNS: usize>(&'static [u8]);

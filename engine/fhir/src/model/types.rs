@@ -24,19 +24,6 @@ pub struct Element(u16);
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Field(pub(crate) u16);
 
-/// The FHIRPath type that holds a primitive's value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum SystemType {
-    Boolean,
-    String,
-    Integer,
-    Long,
-    Decimal,
-    Date,
-    DateTime,
-    Time,
-}
-
 impl FhirVersion {
     pub fn type_named(self, name: &str) -> Option<Type> {
         self.type_of(Name::lookup(name)?)
@@ -120,31 +107,6 @@ impl Type {
         self.is_resource() && !self.is_abstract()
     }
 
-    /// `None` unless this is a primitive.
-    #[inline]
-    pub fn system_type(self) -> Option<SystemType> {
-        const BOOLEAN: Name = Name::known("boolean");
-        const INTEGER: Name = Name::known("integer");
-        const POSITIVE_INT: Name = Name::known("positiveInt");
-        const UNSIGNED_INT: Name = Name::known("unsignedInt");
-        const INTEGER64: Name = Name::known("integer64");
-        const DECIMAL: Name = Name::known("decimal");
-        const DATE: Name = Name::known("date");
-        const DATE_TIME: Name = Name::known("dateTime");
-        const INSTANT: Name = Name::known("instant");
-        const TIME: Name = Name::known("time");
-        self.is_primitive().then(|| match self.interned_name() {
-            BOOLEAN => SystemType::Boolean,
-            INTEGER | POSITIVE_INT | UNSIGNED_INT => SystemType::Integer,
-            INTEGER64 => SystemType::Long,
-            DECIMAL => SystemType::Decimal,
-            DATE => SystemType::Date,
-            DATE_TIME | INSTANT => SystemType::DateTime,
-            TIME => SystemType::Time,
-            _ => SystemType::String,
-        })
-    }
-
     /// In definition order, inherited ones included. A primitive has `id` and `extension`.
     pub fn elements(self) -> impl ExactSizeIterator<Item = Element> + Clone {
         let first = self.cell(type_::FIRST_ELEMENT);
@@ -156,7 +118,7 @@ impl Type {
         self.element_of(Name::lookup(name)?)
     }
 
-    pub fn element_of(self, name: Name) -> Option<Element> {
+    pub(crate) fn element_of(self, name: Name) -> Option<Element> {
         self.elements().find(|element| element.interned_name() == name)
     }
 
@@ -211,7 +173,7 @@ impl Element {
         self.cell(element::FLAGS) & element::CHOICE != 0
     }
 
-    pub fn is_xml_attribute(self) -> bool {
+    pub(crate) fn is_xml_attribute(self) -> bool {
         self.cell(element::FLAGS) & element::XML_ATTRIBUTE != 0
     }
 

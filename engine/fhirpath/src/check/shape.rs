@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use assay_fhir::Type;
+use assay_fhir::{SystemType, Type};
 
-use crate::model::{SystemType, names};
+use crate::model::names;
 use crate::syntax::Operator;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,7 +26,7 @@ impl Kind {
         match self {
             Self::System(system) => Some(system),
             Self::Element(ty) if ty.is_a(names::QUANTITY) => Some(SystemType::Quantity),
-            Self::Element(ty) => SystemType::of_primitive(ty),
+            Self::Element(ty) => ty.system_type(),
         }
     }
 
@@ -63,6 +63,10 @@ impl Kind {
 }
 
 impl Shape {
+    pub fn element_types(&self) -> impl Iterator<Item = Type> {
+        self.kinds.iter().filter_map(|kind| if let Kind::Element(ty) = kind { Some(*ty) } else { None })
+    }
+
     pub fn of(kinds: impl IntoIterator<Item = Kind>) -> Self {
         let mut shape = Self::default();
         for kind in kinds {

@@ -1,11 +1,11 @@
 //! Explicit conversions: <https://hl7.org/fhirpath/N1/#conversion>.
 
+use assay_fhir::SystemType;
 use rust_decimal::Decimal;
 
 use super::{BOOLEAN, Call, DECIMAL, Function, Gives, INTEGER, STRING, function, or_empty};
 use crate::error::Outcome;
 use crate::item::{Item, Items, maybe, one};
-use crate::model::SystemType;
 use crate::value::{Quantity, Temporal, TemporalKind, decimal};
 
 pub(super) const FUNCTIONS: &[Function] = &[

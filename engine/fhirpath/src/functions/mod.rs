@@ -21,9 +21,10 @@ use rustc_hash::FxHashMap;
 pub(crate) use call::Call;
 pub(crate) use pattern::Pattern;
 
+use assay_fhir::SystemType;
+
 use crate::error::Outcome;
 use crate::item::Items;
-use crate::model::SystemType;
 
 type Run = for<'a> fn(&Call<'_, 'a>) -> Outcome<Items<'a>>;
 

@@ -3,13 +3,14 @@
 
 use std::sync::Arc;
 
+use assay_fhir::SystemType;
 use rust_decimal::Decimal;
 
 use super::{BOOLEAN, Call, DECIMAL, Function, Gives, INTEGER, filter, function, or_empty};
 use crate::error::{Outcome, fail};
 use crate::eval::truth;
 use crate::item::{Item, Items, copied, maybe, one};
-use crate::model::{self, SystemType};
+use crate::model;
 use crate::value::{Boundary, Precision, Temporal, TemporalKind, decimal};
 
 const DATE: Gives = Gives::System(SystemType::Date);

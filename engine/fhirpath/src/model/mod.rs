@@ -3,10 +3,10 @@
 mod member;
 mod types;
 
-use assay_fhir::{Node, SystemType as Primitive};
+use assay_fhir::{Node, SystemType};
 
 pub(crate) use member::Member;
-pub(crate) use types::{SystemType, TypeName, type_info};
+pub(crate) use types::{TypeName, type_info};
 
 use crate::Item;
 use crate::value::{Quantity, Temporal, TemporalKind, decimal};
@@ -48,28 +48,29 @@ pub(crate) fn type_name(node: Node<'_>) -> &str {
 pub(crate) fn value(node: Node<'_>) -> Option<Item<'_>> {
     let Some(text) = node.value() else { return (!node.is_primitive()).then_some(Item::Node(node)) };
     Some(match node.ty().and_then(|ty| ty.system_type()) {
-        Some(Primitive::String) => text.into(),
+        Some(SystemType::String) => text.into(),
         Some(primitive) => parse(text, primitive).unwrap_or(text.into()),
         None => untyped_value(node, text).unwrap_or(text.into()),
     })
 }
 
-fn parse(text: &str, primitive: Primitive) -> Option<Item<'_>> {
+fn parse(text: &str, primitive: SystemType) -> Option<Item<'_>> {
     match primitive {
-        Primitive::String => Some(text.into()),
-        Primitive::Boolean => text.parse().ok().map(Item::Boolean),
-        Primitive::Integer => text.parse().ok().map(Item::whole),
-        Primitive::Long => text.parse().ok().map(Item::Long),
-        Primitive::Decimal => decimal::parse_element(text).map(Item::Decimal),
-        Primitive::Date => Temporal::parse(text, TemporalKind::Date).map(Item::Temporal),
-        Primitive::DateTime => Temporal::parse(text, TemporalKind::DateTime).map(Item::Temporal),
-        Primitive::Time => Temporal::parse(text, TemporalKind::Time).map(Item::Temporal),
+        SystemType::String => Some(text.into()),
+        SystemType::Boolean => text.parse().ok().map(Item::Boolean),
+        SystemType::Integer => text.parse().ok().map(Item::whole),
+        SystemType::Long => text.parse().ok().map(Item::Long),
+        SystemType::Decimal => decimal::parse_element(text).map(Item::Decimal),
+        SystemType::Date => Temporal::parse(text, TemporalKind::Date).map(Item::Temporal),
+        SystemType::DateTime => Temporal::parse(text, TemporalKind::DateTime).map(Item::Temporal),
+        SystemType::Time => Temporal::parse(text, TemporalKind::Time).map(Item::Temporal),
+        SystemType::Quantity => None,
     }
 }
 
 /// Without a definition, only JSON's own numbers and booleans are more than text.
 fn untyped_value<'a>(node: Node<'a>, text: &'a str) -> Option<Item<'a>> {
-    let candidates = [Primitive::Boolean, Primitive::Integer, Primitive::Decimal];
+    let candidates = [SystemType::Boolean, SystemType::Integer, SystemType::Decimal];
     node.is_unquoted().then(|| candidates.into_iter().find_map(|primitive| parse(text, primitive)))?
 }
 

@@ -2,56 +2,9 @@
 
 use std::fmt;
 
-use assay_fhir::{FhirVersion, Name, Node, Type};
+use assay_fhir::{FhirVersion, Name, Node, SystemType, Type};
 
 use crate::{Item, TypeInfo};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum SystemType {
-    Boolean,
-    String,
-    Integer,
-    Long,
-    Decimal,
-    Date,
-    DateTime,
-    Time,
-    Quantity,
-}
-
-/// In the order of the enum.
-const SYSTEM_TYPES: [(SystemType, &str); 9] = [
-    (SystemType::Boolean, "Boolean"),
-    (SystemType::String, "String"),
-    (SystemType::Integer, "Integer"),
-    (SystemType::Long, "Long"),
-    (SystemType::Decimal, "Decimal"),
-    (SystemType::Date, "Date"),
-    (SystemType::DateTime, "DateTime"),
-    (SystemType::Time, "Time"),
-    (SystemType::Quantity, "Quantity"),
-];
-
-impl SystemType {
-    pub fn name(self) -> &'static str {
-        SYSTEM_TYPES[self as usize].1
-    }
-
-    /// The type of a primitive's value.
-    pub fn of_primitive(ty: Type) -> Option<Self> {
-        use assay_fhir::SystemType as Primitive;
-        ty.system_type().map(|primitive| match primitive {
-            Primitive::Boolean => Self::Boolean,
-            Primitive::String => Self::String,
-            Primitive::Integer => Self::Integer,
-            Primitive::Long => Self::Long,
-            Primitive::Decimal => Self::Decimal,
-            Primitive::Date => Self::Date,
-            Primitive::DateTime => Self::DateTime,
-            Primitive::Time => Self::Time,
-        })
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Namespace {
@@ -81,7 +34,7 @@ impl TypeName {
         // One expression serves all versions, so a type of any of them is a type.
         let is_type = |name: &Name| FhirVersion::ALL.iter().any(|version| version.type_of(*name).is_some());
         let exact = Name::lookup(text).filter(is_type);
-        let system = SYSTEM_TYPES.iter().find(|entry| entry.1 == text).map(|entry| entry.0);
+        let system = SystemType::named(text);
         let is_any = text == "Any" && namespace != Namespace::Fhir;
         // Published scripts have `is(coding)` and STU3 has `as(Uri)`, which the engines of their day took.
         let recased = || Name::lookup(&with_first_letter_recased(text)?).filter(is_type);

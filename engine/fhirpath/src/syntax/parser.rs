@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use assay_document::did_you_mean;
+
 use super::lexer::{Lexer, Token};
 use super::{
     Action, Chain, Invocation, OPERATORS, SIGN_PRECEDENCE, Step, TYPE_PRECEDENCE, TypeOperator,
@@ -310,7 +312,7 @@ impl<'s> Parser<'s> {
             return Ok(Action::HostCall(name.into(), arguments));
         }
         let known = functions::names().chain(self.host_functions.iter().map(|function| function.name));
-        let hint = crate::suggest::hint(name, known);
+        let hint = did_you_mean(name, known);
         Err(CompileError::new(format!("there is no function {name}(){hint}"), offset))
     }
 }

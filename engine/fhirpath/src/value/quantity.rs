@@ -37,7 +37,7 @@ const CALENDAR: [(CalendarUnit, &str, &str, i64); 8] = [
 ];
 
 impl CalendarUnit {
-    pub fn from_word(word: &str) -> Option<Self> {
+    pub(crate) fn from_word(word: &str) -> Option<Self> {
         let singular = word.strip_suffix('s').unwrap_or(word);
         CALENDAR.iter().find(|entry| entry.1 == singular).map(|entry| entry.0)
     }

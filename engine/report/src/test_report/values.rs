@@ -1,5 +1,6 @@
 //! Values of FHIR's primitive types, made from text that may not be legal as it stands.
 
+use assay_fhir::is_uuid;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::Url;
 
@@ -47,11 +48,6 @@ pub fn uri(address: &str) -> Option<&str> {
 pub fn canonical(url: &str) -> Option<&str> {
     let names_another_type = url.contains("hl7.org/") && !url.contains("/TestScript/");
     uri(url).filter(|url| !url.contains('#') && !names_another_type)
-}
-
-fn is_uuid(uuid: &str) -> bool {
-    uuid.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-        && uuid.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f' | b'-'))
 }
 
 /// Validators take an OID of fewer than four arcs for a mistake.

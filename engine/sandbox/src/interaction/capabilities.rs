@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use assay_fhir::{FhirVersion, Type};
+use assay_fhir::{FhirVersion, SYSTEM_INTERACTIONS, TYPE_INTERACTIONS, Type};
 use chrono::Utc;
 
 use crate::call::{Call, resource_types};
@@ -15,19 +15,6 @@ use crate::search::{Kind, Parameter};
 use crate::server::State;
 use crate::store::instant;
 use crate::subset::Subset;
-
-const OF_TYPES: [&str; 9] = [
-    "read",
-    "vread",
-    "update",
-    "patch",
-    "delete",
-    "history-instance",
-    "history-type",
-    "create",
-    "search-type",
-];
-const OF_SYSTEM: [&str; 4] = ["transaction", "batch", "search-system", "history-system"];
 
 pub fn capabilities(state: &State, call: &Call<'_>) -> Outcome<Reply> {
     if let Some(mode) = call.parameter("mode").filter(|mode| !matches!(*mode, "full" | "normative")) {
@@ -87,7 +74,7 @@ fn rest(state: &State) -> String {
     Object::new()
         .text("mode", "server")
         .list("resource", resources)
-        .list("interaction", OF_SYSTEM.map(interaction))
+        .list("interaction", SYSTEM_INTERACTIONS.map(interaction))
         .list("searchParam", state.parameters.common().iter().map(search_parameter))
         .list("operation", operations(version, None))
         .texts("compartment", compartments)
@@ -100,7 +87,7 @@ fn resource(state: &State, ty: Type, referrers: Vec<Arc<str>>) -> String {
     let includes = references.map(|parameter| format!("{}:{}", ty.name(), parameter.code));
     Object::new()
         .text("type", ty.name())
-        .list("interaction", OF_TYPES.map(interaction))
+        .list("interaction", TYPE_INTERACTIONS.map(interaction))
         .text("versioning", "versioned-update")
         .raw("readHistory", true)
         .raw("updateCreate", true)

@@ -6,7 +6,7 @@ use assay_fhir::Type;
 use super::conditional;
 use crate::call::Call;
 use crate::content::add_labels;
-use crate::json::{self, Edit};
+use crate::json;
 use crate::problem::{Outcome, Problem};
 use crate::reply::Reply;
 use crate::server::State;

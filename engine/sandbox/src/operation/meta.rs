@@ -8,7 +8,7 @@ use assay_fhir::Type;
 use super::input;
 use crate::call::{Call, Scope, resource_types};
 use crate::content::{add_labels, label_identity};
-use crate::json::{self, Edit, Object};
+use crate::json::{self, Object};
 use crate::problem::{Outcome, Problem};
 use crate::reply::Reply;
 use crate::server::State;

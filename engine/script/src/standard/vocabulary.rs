@@ -21,8 +21,8 @@ impl Vocabulary {
     /// Anything but the definition of an extension is passed over.
     pub fn new(resources: impl IntoIterator<Item = Json>) -> Vocabulary {
         let read = |definition: Json| {
-            let elements = items(definition.get("differential")?, "element");
-            let contexts = items(&definition, "context").iter().map(|context| text(context, "expression"));
+            let elements = definition.get("differential")?.items_of("element");
+            let contexts = definition.items_of("context").iter().map(|context| text(context, "expression"));
             let extension = Extension {
                 key: text(&definition, "id"),
                 url: text(&definition, "url"),
@@ -52,15 +52,11 @@ fn extension(own: &Json, elements: &[Json]) -> Extension {
         description: text(own, "short"),
         is_modifier: own.get("isModifier").and_then(Json::as_bool) == Some(true),
         repeats: text(own, "max") != "1",
-        value_type: value.and_then(|value| items(value, "type").first()).map(|first| text(first, "code")),
+        value_type: value.and_then(|value| value.items_of("type").first()).map(|first| text(first, "code")),
         parts: elements.iter().filter(is_part).map(|part| extension(part, elements)).collect(),
     }
 }
 
 fn text(json: &Json, key: &str) -> String {
-    json.get(key).and_then(Json::as_str).unwrap_or_default().to_owned()
-}
-
-fn items<'j>(json: &'j Json, key: &str) -> &'j [Json] {
-    json.get(key).and_then(Json::as_array).unwrap_or_default()
+    json.text_of(key).unwrap_or_default().to_owned()
 }

@@ -13,21 +13,8 @@ pub(super) fn string(text: &str) -> Json {
 
 pub(super) fn strings(members: &[(&str, &str)]) -> Json {
     let mut object = json(JsonValue::Object(Vec::new()));
-    members.iter().for_each(|(key, value)| *member(&mut object, key) = string(value));
+    members.iter().for_each(|(key, value)| *object.entry(key) = string(value));
     object
-}
-
-/// An object's member, which is null if it was not there.
-pub(super) fn member<'j>(object: &'j mut Json, key: &str) -> &'j mut Json {
-    if object.as_object().is_none() {
-        object.value = JsonValue::Object(Vec::new());
-    }
-    let JsonValue::Object(members) = &mut object.value else { unreachable!("it was just made an object") };
-    let index = members.iter().position(|member| member.key == key).unwrap_or_else(|| {
-        members.push(Member { key: key.to_owned(), key_offset: 0, value: Json::default() });
-        members.len() - 1
-    });
-    &mut members[index].value
 }
 
 pub(super) fn items(array: &mut Json) -> &mut Vec<Json> {
@@ -55,7 +42,7 @@ pub(super) fn retain(object: &mut Json, keeps: impl Fn(&Member) -> bool) {
 
 /// Leaves only these in `meta`, and no `meta` if it then has nothing.
 pub(super) fn retain_meta(resource: &mut Json, keys: &[&str]) {
-    retain(member(resource, "meta"), |it| keys.contains(&&*it.key));
+    retain(resource.entry("meta"), |it| keys.contains(&&*it.key));
     retain(resource, |it| it.key != "meta" || it.value.as_object().is_some_and(|it| !it.is_empty()));
 }
 

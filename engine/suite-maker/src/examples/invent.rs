@@ -4,7 +4,7 @@ use assay_definitions::Definitions;
 use assay_document::{Json, JsonValue};
 use assay_fhir::Type;
 
-use super::edit::{items, json, key, member, retain, string, strings};
+use super::edit::{items, json, key, retain, string, strings};
 use crate::codes;
 use crate::statement::Step;
 
@@ -39,7 +39,7 @@ fn add_required(object: &mut Json, ty: Type, steps: &[Step], definitions: &Defin
     for element in ty.elements().filter(|element| element.min() > 0) {
         let Some(ty) = element.types().next() else { continue };
         let value = value(&[steps, &[Step { element, ty, having: None }]].concat(), definitions);
-        *member(object, &key(element, ty)) =
+        *object.entry(&key(element, ty)) =
             if element.repeats() { json(JsonValue::Array(vec![value])) } else { value };
     }
 }
@@ -101,7 +101,7 @@ pub(super) fn value(steps: &[Step], definitions: &Definitions) -> Json {
 }
 
 fn with(mut object: Json, key: &str, value: Json) -> Json {
-    *member(&mut object, key) = value;
+    *object.entry(key) = value;
     object
 }
 
@@ -116,7 +116,7 @@ pub(super) fn put(resource: &mut Json, steps: &[Step], value: Json, definitions:
                 || (own == "dataAbsentReason" && key.starts_with("value"))
         };
         retain(holder, |it| !is_rival(&it.key) || (it.key == own && (!is_last || step.having.is_some())));
-        let mut slot = member(holder, &own);
+        let mut slot = holder.entry(&own);
         if step.element.repeats() {
             let list = items(slot);
             let has = |item: &Json, (name, text): &(String, String)| {
@@ -134,7 +134,7 @@ pub(super) fn put(resource: &mut Json, steps: &[Step], value: Json, definitions:
         } else if slot.is_null() {
             add_required(slot, step.ty, &steps[..=at], definitions);
         }
-        step.having.iter().for_each(|(name, text)| *member(slot, name) = string(text));
+        step.having.iter().for_each(|(name, text)| *slot.entry(name) = string(text));
         holder = slot;
     }
 }

@@ -52,7 +52,7 @@ pub(crate) fn id_hole(name: &str) -> String {
 impl Example {
     fn new(name: String, ty: Type, json: Json) -> Option<Example> {
         let mut stored = json.clone();
-        *edit::member(&mut stored, "id") = edit::string(&id_hole(&name));
+        *stored.entry("id") = edit::string(&id_hole(&name));
         let document = Document::parse(stored.to_string(), Format::Json, ty.version()).ok()?;
         Some(Example { name, ty, json, document, is_valid: OnceCell::new() })
     }

@@ -108,7 +108,7 @@ fn reaches(links: &[Vec<usize>], start: usize, end: usize) -> bool {
 fn replace(json: &mut Json, values: &HashMap<usize, (String, String)>) {
     edit::children(json).for_each(|child| replace(child, values));
     if let Some((key, value)) = values.get(&json.offset).filter(|(key, _)| json.get(key).is_some()) {
-        *edit::member(json, key) = edit::string(value);
+        *json.entry(key) = edit::string(value);
     }
 }
 
@@ -117,11 +117,11 @@ fn redirect(json: &mut Json, targets: &HashMap<usize, Option<String>>) {
     edit::children(json).for_each(|child| redirect(child, targets));
     let Some(old) = json.get("reference").cloned() else { return };
     match targets.get(&json.offset) {
-        Some(Some(target)) => *edit::member(json, "reference") = edit::string(target),
+        Some(Some(target)) => *json.entry("reference") = edit::string(target),
         Some(None) => {
             edit::retain(json, |it| it.key != "reference");
             if json.get("display").is_none() {
-                *edit::member(json, "display") = old;
+                *json.entry("display") = old;
             }
         }
         None => {}

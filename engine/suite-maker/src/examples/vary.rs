@@ -130,7 +130,7 @@ impl Examples<'_> {
     pub fn changed(&mut self, example: &Example) -> Option<(Rc<Example>, &'static str)> {
         let language = if example.holds("language = 'en'") { "en-GB" } else { "en" };
         let mut json = example.json.clone();
-        *edit::member(&mut json, "language") = edit::string(language);
+        *json.entry("language") = edit::string(language);
         Some((self.add(&slug(&format!("Changed-{}", example.name)), example.ty, json, |_| true)?, language))
     }
 }

@@ -1,6 +1,6 @@
 //! URIs, and the types that narrow them.
 
-use assay_fhir::Node;
+use assay_fhir::{Node, is_uuid};
 
 use super::primitive::quoted;
 use crate::finding::Kind;
@@ -69,9 +69,4 @@ fn is_oid(oid: &str) -> bool {
     // As short as `1.2.3`, it is a placeholder: nothing that near the root names a system, but under 1.3.
     let is_assignable = oid.rfind('.') >= Some(4) || oid.starts_with("1.3");
     ["0.", "1.", "2."].iter().any(|root| oid.starts_with(root)) && oid.split('.').all(is_arc) && is_assignable
-}
-
-fn is_uuid(uuid: &str) -> bool {
-    uuid.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-        && uuid.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'-'))
 }

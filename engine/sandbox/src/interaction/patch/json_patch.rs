@@ -3,7 +3,6 @@
 use assay_document::{Json, JsonValue, MAX_DEPTH};
 
 use crate::MAX_BODY_BYTES;
-use crate::json::Edit;
 use crate::problem::{Outcome, Problem};
 use crate::search::parse_decimal;
 

@@ -6,7 +6,7 @@ use assay_hl7v2::{Element, Segment};
 
 use super::datatypes::{coding, concept_of, extended_id, hl7_system};
 use super::{Mapper, draft, list, object, put, reference, string, update};
-use crate::json::{self, Edit};
+use crate::json;
 use crate::store::Version;
 use crate::v2::refusal::{Applied, Reason};
 use crate::v2::{part, repetitions, text};

@@ -18,7 +18,7 @@ use super::refusal::{Applied, Reason, Refusal};
 use super::routing::Route;
 use super::{first_named, groups, text};
 use crate::call::{Body, resource_type};
-use crate::json::{self, Edit};
+use crate::json;
 use crate::page::Found;
 use crate::search::{Criterion, escape};
 use crate::server::State;

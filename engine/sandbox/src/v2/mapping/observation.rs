@@ -6,7 +6,7 @@ use assay_hl7v2::{Element, Error, Segment};
 
 use super::datatypes::{UCUM, coding, concept, concept_of, decimal, hl7_system};
 use super::{Mapper, list, object, put, string};
-use crate::json::{self, Edit};
+use crate::json;
 use crate::v2::refusal::{Applied, Reason};
 use crate::v2::{part, repetitions, text};
 

@@ -8,7 +8,7 @@ use assay_hl7v2::{Segment, show_text};
 use super::datatypes::{address, contact_point, extended_id, name};
 use super::{Mapper, by_identifier, draft, list, put, reference, string, timestamp, update};
 use crate::fault::Fault;
-use crate::json::{self, Edit};
+use crate::json;
 use crate::store::Version;
 use crate::v2::refusal::{Applied, Reason};
 use crate::v2::{part, repetitions, text};

@@ -8,7 +8,7 @@ use assay_hl7v2::Segment;
 
 use super::datatypes::{concept, entity_id};
 use super::{Mapper, draft, list, put, reference};
-use crate::json::{self, Edit};
+use crate::json;
 use crate::store::Version;
 use crate::v2::refusal::{Applied, Reason, Refusal};
 use crate::v2::{first_named, groups, repetitions, text};
