@@ -85,11 +85,10 @@ definitions:
       type:
         description: What to do. Any other code needs a `method`, and `$name` is an operation.
         anyOf:
+          # Assay's own codes are added to this list.
           - enum: [read, vread, search, search-system, search-compartment, history, history-instance, history-type,
               history-system, create, update, updateCreate, patch, delete, transaction, batch, capabilities,
-              operation, validate, everything, get, post, put, head, options, hl7v2-send, hl7v2-receive, file-read,
-              sql, http, command, javascript, manual, stub, purge,
-              file-write]
+              operation, validate, everything, get, post, put, head, options, stub, purge]
           - type: [string, object]
       resource: {description: The resource type., type: string}
       params: {<<: *text, description: "What follows the type: `/id` or `?query`."}

@@ -4,11 +4,13 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use assay_document::Json;
-use assay_script::{Extension, Vocabulary};
+use assay_script::{Extension, Vocabulary, own_operation_codes};
 use clap::{Args, ValueEnum};
 use serde_json::{Map, Value, json};
 
 use crate::{UsageError, print, shipped};
+
+const OPERATION_CODES: &str = "/definitions/operation/properties/type/anyOf/0/enum";
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  assay schema script > script.schema.json")]
@@ -49,6 +51,9 @@ impl Kind {
         };
         let json = Json::from_yaml(yaml, Path::new(""), &mut |_| Err(String::new()))?;
         let mut schema: Value = serde_json::from_str(&json.to_string())?;
+        if let Some(Value::Array(codes)) = schema.pointer_mut(OPERATION_CODES) {
+            codes.extend(own_operation_codes().map(Value::from));
+        }
         let vocabulary = shipped::vocabulary();
         add_short_keys(&mut schema, &vocabulary);
         let definitions = schema.get_mut("definitions").and_then(Value::as_object_mut);

@@ -118,7 +118,9 @@ fn of_operation(operation: &Operation, plan: &Plan, types: &FixtureTypes) -> Opt
         TaskKind::JavaScript(scripting) => {
             (WriteKind::JavaScript, scripting.function.clone().unwrap_or_default())
         }
-        _ => return None,
+        TaskKind::Sql(_) | TaskKind::Receive(_) | TaskKind::ReadFiles(_) | TaskKind::Manual(_) => {
+            return None;
+        }
     })
 }
 

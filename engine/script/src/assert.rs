@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use assay_hl7v2::Path;
 
-use crate::{Code, FieldPath, Operator, Query, RuleUse, Template};
+use crate::{Check, Query, Template};
 
 #[derive(Default)]
 pub struct Assert {
@@ -68,26 +68,6 @@ pub struct Each {
     pub needs_only_one: bool,
 }
 
-/// What is done to a value before it is compared.
-#[derive(Clone, Copy, Debug)]
-pub enum Mapper {
-    Length,
-    UrlEncode,
-    UrlDecode,
-    Base64Encode,
-    Base64Decode,
-}
-
-impl Mapper {
-    pub(crate) const NAMES: [(&str, Mapper); 5] = [
-        ("length", Mapper::Length),
-        ("urlEncode", Mapper::UrlEncode),
-        ("urlDecode", Mapper::UrlDecode),
-        ("base64Encode", Mapper::Base64Encode),
-        ("base64Decode", Mapper::Base64Decode),
-    ];
-}
-
 /// What a person is asked to do or to look at.
 pub struct ChecklistItem {
     pub check: Template,
@@ -95,7 +75,7 @@ pub struct ChecklistItem {
 }
 
 impl ChecklistItem {
-    pub fn templates(&self) -> impl Iterator<Item = &Template> {
+    pub(crate) fn templates(&self) -> impl Iterator<Item = &Template> {
         [&self.check].into_iter().chain(&self.document)
     }
 }
@@ -126,86 +106,6 @@ pub struct Comparison {
     pub exclude: Vec<String>,
 }
 
-pub enum Check {
-    Compare {
-        selector: Selector,
-        operator: Operator,
-        expected: Option<Template>,
-    },
-    CompareToSource {
-        selector: Selector,
-        operator: Operator,
-        source_id: String,
-        source_query: Arc<Query>,
-    },
-    Minimum {
-        fixture_id: String,
-        within: Option<Arc<Query>>,
-    },
-    Profile {
-        profile_id: String,
-        /// Findings of an HL7 v2 profile, by code, and the weight that each is to have.
-        severities: Vec<(String, String)>,
-        within: Option<Arc<Query>>,
-    },
-    /// Of a step's messages.
-    Count {
-        operator: Operator,
-        expected: Template,
-    },
-    Expected {
-        source_id: String,
-        comparison: Comparison,
-    },
-    /// With the file beside the test's input: byte for byte, or by field.
-    Golden(Option<Comparison>),
-    NavigationLinks(bool),
-    /// A person decides; this is the verdict when there is nobody.
-    Manual(ManualVerdict),
-    ChecklistItem(ChecklistItem),
-    /// The text holds at least one of these.
-    OneOf(Vec<Template>),
-    JavaScript(Code),
-    /// What stands for it is in its `Planned`.
-    Rule(RuleUse),
-    /// A search's `self` link has each parameter of its request.
-    SelfLink,
-    Subtest(Subtest),
-}
-
-pub enum Selector {
-    Status,
-    ContentType,
-    Header(String),
-    ResourceType,
-    RequestUrl,
-    RequestMethod,
-    Field(FieldPath),
-    Column(String),
-    Text,
-    ExitCode,
-    Query(Arc<Query>),
-    /// Of the request's query or form.
-    Parameter(String),
-    /// It reads nothing but variables.
-    Value(Template),
-    /// Of NDJSON.
-    LineCount,
-    Mapped(Mapper, Box<Selector>),
-}
-
-impl Selector {
-    /// Scripts give a variable's name, or else a text that may hold variables.
-    pub(crate) fn of_variable(text: &str) -> Selector {
-        let is_name = text.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-        Selector::Value(Template::new(if is_name { format!("${{{text}}}") } else { text.to_owned() }))
-    }
-
-    pub fn unmapped(&self) -> &Selector {
-        if let Selector::Mapped(_, inner) = self { inner } else { self }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ManualVerdict {
     Pass,
@@ -229,53 +129,5 @@ impl fmt::Display for ManualVerdict {
         f.write_str(
             ManualVerdict::NAMES.iter().find(|(_, verdict)| verdict == self).map_or("", |(name, _)| name),
         )
-    }
-}
-
-impl Check {
-    pub fn queries(&self) -> impl Iterator<Item = &Query> {
-        let (selector, other) = match self {
-            Check::Compare { selector, .. } => (Some(selector), None),
-            Check::CompareToSource { selector, source_query, .. } => (Some(selector), Some(source_query)),
-            Check::Minimum { within, .. } | Check::Profile { within, .. } => (None, within.as_ref()),
-            Check::Subtest(Subtest { each, .. }) => (None, each.as_ref().map(|each| &each.values)),
-            _ => (None, None),
-        };
-        let own = selector.and_then(|selector| {
-            if let Selector::Query(query) = selector.unmapped() { Some(query) } else { None }
-        });
-        own.into_iter().chain(other).map(Arc::as_ref)
-    }
-
-    /// All but those of its queries.
-    pub fn templates(&self) -> Vec<&Template> {
-        match self {
-            Check::Compare { selector, expected, .. } => match selector.unmapped() {
-                Selector::Value(own) => expected.iter().chain([own]).collect(),
-                _ => expected.iter().collect(),
-            },
-            Check::Subtest(subtest) => subtest.bindings.iter().map(|(_, value)| value).collect(),
-            Check::Count { expected, .. } => vec![expected],
-            Check::OneOf(texts) => texts.iter().collect(),
-            Check::ChecklistItem(item) => item.templates().collect(),
-            _ => Vec::new(),
-        }
-    }
-
-    /// Whether it reads a body as one resource.
-    pub fn reads_resource(&self) -> bool {
-        match self {
-            Check::Compare { selector, .. } | Check::CompareToSource { selector, .. } => {
-                match selector.unmapped() {
-                    Selector::Query(query) => !query.reads_any_payload(),
-                    selector => matches!(selector, Selector::ResourceType),
-                }
-            }
-            _ => matches!(self, Check::Minimum { .. } | Check::Profile { .. }),
-        }
-    }
-
-    pub fn reads_status(&self) -> bool {
-        matches!(self, Check::Compare { selector: Selector::Status, .. })
     }
 }

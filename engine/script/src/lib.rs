@@ -4,6 +4,7 @@
 mod assert;
 mod body;
 mod carlang;
+mod check;
 mod client;
 mod code;
 mod config;
@@ -31,11 +32,11 @@ pub mod time_format;
 
 pub use assay_document::did_you_mean;
 pub use assert::{
-    Assert, Check, ChecklistItem, Comparison, Each, Lines, ManualVerdict, Mapper, Messages, Portion,
-    Selector, Subtest, Which,
+    Assert, ChecklistItem, Comparison, Each, Lines, ManualVerdict, Messages, Portion, Subtest, Which,
 };
 pub use body::{Body, BodyKind};
 pub use carlang::{Call, Function};
+pub use check::{Check, Mapper, Reads, Selector};
 pub use client::{ClientRole, RequestMode};
 pub use code::{Code, CodeSource};
 pub use config::{
@@ -49,6 +50,7 @@ pub use field::{FieldPath, Quantifier};
 pub use generator::{
     Column, Generator, Layout, Order, Part, PartKind, Piece, RowSource, Span, Steps, TimeBase, ValueFormat,
 };
+pub use load::own_operation_codes;
 pub use mention::Mention;
 pub use model::{
     Action, ActionKind, Block, CapabilityNeed, CommonBlock, CommonCall, Controls, Destination, Fixture,
@@ -67,6 +69,6 @@ pub use standard::{Extension, Vocabulary};
 pub use suite::{Discovery, Finder, Found, Resolved, ResourceKey, Suite, SuiteOptions, Target, TestSet};
 pub use task::{
     Answer, Awaited, CommandLine, FileQuery, Framing, MessageForm, MessageFormat, NamePattern, Receiving,
-    Scripting, Sending, Task, TaskKind, Terminator,
+    Repetition, Scripting, Sending, Task, TaskKind, Terminator, Traits,
 };
 pub use template::{Hole, Template};

@@ -1,6 +1,6 @@
 //! What an action or a variable refers to.
 
-use crate::{Action, ActionKind, Assert, Check, Generator, Operation, Query, Reader, Template, Variable};
+use crate::{Action, ActionKind, Assert, Generator, Operation, Query, Reader, Template, Variable};
 
 #[derive(Clone, Copy)]
 pub enum Mention<'s> {
@@ -70,12 +70,7 @@ fn of_assert(assert: &Assert) -> Vec<Mention<'_>> {
     for check in &assert.checks {
         all.extend(check.queries().map(Mention::Query));
         all.extend(check.templates().into_iter().map(Mention::Template));
-        if let Check::Minimum { fixture_id: id, .. }
-        | Check::Expected { source_id: id, .. }
-        | Check::CompareToSource { source_id: id, .. } = check
-        {
-            all.push(Mention::Source(id));
-        }
+        all.extend(check.other_id().map(Mention::Source));
     }
     all
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Code, Task, TaskKind, Template};
+use crate::{Code, Repetition, Task, Template};
 
 #[derive(Default)]
 pub struct Operation {
@@ -71,7 +71,7 @@ impl Operation {
     pub fn only_reads(&self) -> bool {
         match &self.task {
             _ if self.fake.is_some() => true,
-            Some(task) => matches!(task.kind, TaskKind::ReadFiles(_)),
+            Some(task) => task.traits().repetition == Repetition::Harmless,
             None => {
                 matches!(self.verb(), "GET" | "HEAD" | "OPTIONS")
                     || (self.is_search() && self.verb() == "POST")
@@ -80,11 +80,10 @@ impl Operation {
     }
 
     /// Whether a script may poll it. Of some, only their author knows whether they read.
-    pub fn may_repeat(&self) -> bool {
-        let kind = self.task.as_ref().map(|task| &task.kind);
+    pub(crate) fn may_repeat(&self) -> bool {
         self.only_reads()
             || self.service.is_some()
-            || matches!(kind, Some(TaskKind::Sql(_) | TaskKind::Command(_) | TaskKind::JavaScript(_)))
+            || self.task.as_ref().is_some_and(|task| task.traits().repetition == Repetition::AuthorsRisk)
     }
 
     pub fn needs_fhir_server(&self) -> bool {

@@ -50,18 +50,45 @@ impl Sending {
     }
 }
 
+/// What the rest of the engine must know of a kind of task, beside how to carry it out.
+#[derive(Clone, Copy)]
+pub struct Traits {
+    pub connection: Option<ConnectionKind>,
+    pub repetition: Repetition,
+    /// Its messages go from us, and what comes is a reply.
+    pub sends_first: bool,
+    /// It may come upon what another script sends or writes, so the two do not run at once.
+    pub is_disturbed: bool,
+}
+
+/// What comes of doing a task again, as `poll` and `holds` do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Repetition {
+    Harmless,
+    /// Only the script's author knows whether it just reads.
+    AuthorsRisk,
+    Refused,
+}
+
 impl Task {
-    pub fn connection_kind(&self) -> Option<ConnectionKind> {
+    pub fn traits(&self) -> Traits {
+        use ConnectionKind::{Folder, Listen, Mllp, Sql};
+        use Repetition::{AuthorsRisk, Harmless, Refused};
+        let usual = Traits { connection: None, repetition: Refused, sends_first: false, is_disturbed: true };
+        let sending = Traits { sends_first: true, is_disturbed: false, ..usual };
         match self.kind {
-            TaskKind::Send(_) => Some(ConnectionKind::Mllp),
-            TaskKind::Receive(_) => Some(ConnectionKind::Listen),
-            TaskKind::ReadFiles(_) | TaskKind::WriteFile { .. } => Some(ConnectionKind::Folder),
-            TaskKind::Sql(_) => Some(ConnectionKind::Sql),
-            TaskKind::Command(_) | TaskKind::JavaScript(_) | TaskKind::Manual(_) => None,
+            TaskKind::Send(_) => Traits { connection: Some(Mllp), ..sending },
+            TaskKind::Receive(_) => Traits { connection: Some(Listen), ..usual },
+            TaskKind::ReadFiles(_) => Traits { connection: Some(Folder), repetition: Harmless, ..usual },
+            TaskKind::WriteFile { .. } => Traits { connection: Some(Folder), ..sending },
+            TaskKind::Sql(_) => Traits { connection: Some(Sql), repetition: AuthorsRisk, ..usual },
+            TaskKind::Command(_) => Traits { repetition: AuthorsRisk, ..usual },
+            TaskKind::JavaScript(_) => Traits { repetition: AuthorsRisk, is_disturbed: false, ..usual },
+            TaskKind::Manual(_) => usual,
         }
     }
 
-    pub fn templates(&self) -> impl Iterator<Item = &Template> {
+    pub(crate) fn templates(&self) -> impl Iterator<Item = &Template> {
         let own: Vec<&Template> = match &self.kind {
             TaskKind::Send(sending) => sending.form.values().collect(),
             TaskKind::Receive(_) | TaskKind::JavaScript(_) => Vec::new(),
@@ -81,7 +108,7 @@ impl Task {
 
     /// It sends, receives, reads or writes them, as a query or a program does not.
     pub fn carries_messages(&self) -> bool {
-        self.connection_kind().is_some_and(|kind| kind != ConnectionKind::Sql)
+        self.traits().connection.is_some_and(|kind| kind != ConnectionKind::Sql)
     }
 
     pub fn receiving(&self) -> Option<&Receiving> {

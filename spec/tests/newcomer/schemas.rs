@@ -63,6 +63,14 @@ fn published_scripts_fit_the_schema() {
 }
 
 #[test]
+fn an_editor_is_offered_our_own_operations() {
+    let codes = &Schema::of("script").2["definitions"]["operation"]["properties"]["type"]["anyOf"][0]["enum"];
+    assert!(
+        ["read", "sql", "file-write"].iter().all(|code| assay_spec::list(codes).contains(&(*code).into()))
+    );
+}
+
+#[test]
 fn a_slip_does_not_fit() {
     let script = Schema::of("script");
     for slip in [

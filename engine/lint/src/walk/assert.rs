@@ -1,7 +1,7 @@
 //! Whether an assert can be evaluated, and whether it can fail.
 
 use assay_runner::foresight;
-use assay_script::{Assert, Check, Selector, Stage, display_path};
+use assay_script::{Assert, Check, Reads, Selector, Stage, display_path};
 
 use super::{Held, Site, Walk};
 use crate::{Code, Need, NeedKind, vacuous};
@@ -26,7 +26,8 @@ impl<'p> Walk<'p> {
             }
         }
         for check in &assert.checks {
-            let held = reads_source(check).then(|| self.held(assert.source_id.as_deref(), site.at));
+            let held =
+                (check.reads() != Reads::Nothing).then(|| self.held(assert.source_id.as_deref(), site.at));
             let mut held = held.flatten().unwrap_or_default();
             if assert.reads_request && held.fixture.is_none() {
                 let last = self.last_request.clone().filter(|_| assert.source_id.is_none());
@@ -142,14 +143,5 @@ impl<'p> Walk<'p> {
         self.walked.needs.insert(Need { kind: NeedKind::Profile, name: url.into_owned(), hint: None });
         let message = format!("{}; a run needs --package, or --validator", cause.unwrap_or_default());
         self.note(Code::ProfileUnavailable, site.at, message);
-    }
-}
-
-fn reads_source(check: &Check) -> bool {
-    match check {
-        Check::Manual(_) | Check::ChecklistItem(_) | Check::Rule(_) => false,
-        Check::Subtest(subtest) => subtest.each.is_some(),
-        Check::Compare { selector, .. } => !matches!(selector.unmapped(), Selector::Value(_)),
-        _ => true,
     }
 }

@@ -19,7 +19,7 @@ mod whole;
 mod xml_schema;
 
 use assay_record::Verdict;
-use assay_script::{Assert, Check, Lines, Planned, Selector, Stage, Which};
+use assay_script::{Assert, Check, Lines, Planned, Reads, Selector, Stage, Which};
 
 pub(crate) use self::conformance::V2Profiles;
 pub(crate) use self::golden::Updates;
@@ -95,11 +95,10 @@ impl Evaluation<'_, '_> {
         })
     }
 
+    /// Finds what a check is about, which may be many messages or lines.
     fn check(&self, check: &Check, assert: &Assert, scope: Scope<'_>) -> Result<Outcome, Outcome> {
-        let held = match check {
-            Check::Compare { selector, .. } if matches!(selector.unmapped(), Selector::Value(_)) => {
-                Held::Document(Payload::new("", Author::Code, self.version).into())
-            }
+        let held = match check.reads() {
+            Reads::Nothing => Held::Document(Payload::new("", Author::Code, self.version).into()),
             _ => self.asserted(assert)?,
         };
         let lines = assert.portion.lines.as_ref();
@@ -107,14 +106,10 @@ impl Evaluation<'_, '_> {
             let outcome = self.for_each_line(check, &held, lines.unwrap_or(&Lines::default()), scope);
             return Ok(outcome.unwrap_or_else(|it| it).about(held.exchange().ok().map(|it| it.id)));
         }
-        let reads_whole = match check {
-            Check::Compare { selector: Selector::Text, .. } | Check::OneOf(_) | Check::JavaScript(_) => {
-                matches!(&held, Held::Messages(messages, _) if !messages.is_plain())
-                    && assert.messages.which.is_none()
-                    && assert.portion.column.is_none()
-            }
-            _ => false,
-        };
+        let reads_whole = check.reads() == Reads::Whole
+            && matches!(&held, Held::Messages(messages, _) if !messages.is_plain())
+            && assert.messages.which.is_none()
+            && assert.portion.column.is_none();
         let outcome = match (check, &held) {
             // It is the same whichever stream or message the assert's other checks read.
             (Check::Compare { selector: Selector::ExitCode, .. }, _) => {
@@ -143,6 +138,7 @@ impl Evaluation<'_, '_> {
         Ok(outcome.unwrap_or_else(|outcome| outcome).about(exchange.filter(|_| is_shown)))
     }
 
+    /// Of one request, response, message or line.
     fn check_one(&self, check: &Check, held: &Held, scope: Scope<'_>) -> Outcome {
         let outcome = match check {
             Check::Compare { selector, operator, expected } => {
@@ -165,7 +161,15 @@ impl Evaluation<'_, '_> {
             Check::JavaScript(code) => {
                 self.whole(held).and_then(|body| self.javascript_check(code, &body, scope))
             }
-            _ => Err(Outcome::error("the check is not of one request, response or message")),
+            Check::Count { .. }
+            | Check::Expected { .. }
+            | Check::Golden(_)
+            | Check::Manual(_)
+            | Check::ChecklistItem(_)
+            | Check::Rule(_)
+            | Check::Subtest(_) => {
+                Err(Outcome::error("the check is not of one request, response or message"))
+            }
         };
         let exchange = if let Held::Request(exchange) | Held::Response(exchange) = held {
             Some(exchange.id)

@@ -20,7 +20,7 @@ use crate::value::Scope;
 const EXIT_CODE: &str = "Exit-Code";
 
 impl Evaluation<'_, '_> {
-    pub(super) fn run_command(&self, doing: Doing<'_>, line: &CommandLine, step: &Step) -> Yield {
+    pub fn run_command(&self, doing: Doing<'_>, line: &CommandLine, step: &Step) -> Yield {
         let mut count = 0;
         let mut render = |template: &Template| {
             count += 1;

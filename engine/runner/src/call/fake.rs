@@ -28,7 +28,7 @@ const TWO_ROWS: &str =
 const OKAY: &str = "callback({responseStatusCode: 200})";
 
 impl Evaluation<'_, '_> {
-    pub(super) fn fake_task(&self, doing: Doing<'_>, code: &Code) -> Yield {
+    pub fn fake_task(&self, doing: Doing<'_>, code: &Code) -> Yield {
         let mut refusal = None;
         let results = |usual, input: Option<&str>| self.fake_results(code, usual, doing.planned, input);
         let record = |text: &str, body: Vec<u8>| {

@@ -31,7 +31,7 @@ pub struct Answer {
 }
 
 impl Evaluation<'_, '_> {
-    pub(super) fn have_done(&self, item: &ChecklistItem, doing: Doing<'_>) -> Yield {
+    pub fn have_done(&self, item: &ChecklistItem, doing: Doing<'_>) -> Yield {
         let (text, document) = self.worded(item, doing.planned)?;
         let address = document.as_deref().unwrap_or("a person");
         let asked = Asked { kind: "MANUAL", address, text: text.as_bytes(), step: self.step };

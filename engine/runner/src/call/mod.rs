@@ -10,8 +10,7 @@ mod sql;
 
 use std::time::Instant;
 
-use assay_record::{ExchangeId, Message, NoticeKind, Purpose, StepId, Verdict};
-use assay_script::{Step, TaskKind};
+use assay_record::{ExchangeId, Message, NoticeKind, Purpose, StepId};
 
 pub use self::manual::{Answer, Person, Question};
 pub(crate) use self::sql::Databases;
@@ -22,7 +21,6 @@ use crate::messages::Messages;
 use crate::outcome::Outcome;
 use crate::replay::{masked, not_recorded};
 use crate::run::micros_since;
-use crate::task::{Doing, left_to_asserts};
 
 /// What came of a task, and what the asserts that follow can read.
 pub(crate) type Yield = Result<(Outcome, Messages), Outcome>;
@@ -37,21 +35,6 @@ pub(crate) struct Asked<'a> {
 }
 
 impl Evaluation<'_, '_> {
-    /// Nothing, if the task is one of messages or files, and is really carried out.
-    pub fn perform_call(&self, doing: Doing<'_>, step: &Step) -> Option<Yield> {
-        Some(match (&doing.operation.fake, &doing.task.kind) {
-            (Some(code), _) => self.fake_task(doing, code).map(|(outcome, messages)| match outcome.verdict {
-                Verdict::Fail => (left_to_asserts(outcome, doing.operation, step), messages),
-                _ => (outcome, messages),
-            }),
-            (_, TaskKind::Sql(query)) => self.query_database(doing, query),
-            (_, TaskKind::Command(line)) => self.run_command(doing, line, step),
-            (_, TaskKind::JavaScript(scripting)) => self.run_javascript(doing, scripting),
-            (_, TaskKind::Manual(item)) => self.have_done(item, doing),
-            _ => return None,
-        })
-    }
-
     /// Gets the answer and records it or, in a replay, takes the one that was recorded.
     fn answered(
         &self,

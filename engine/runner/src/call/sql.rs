@@ -44,7 +44,7 @@ pub(crate) struct Query<'q> {
 }
 
 impl Evaluation<'_, '_> {
-    pub(super) fn query_database(&self, doing: Doing<'_>, text: &Template) -> Yield {
+    pub fn query_database(&self, doing: Doing<'_>, text: &Template) -> Yield {
         let (connection, timeout) = (&doing.task.connection, doing.task.timeout);
         self.query(Query { text, connection, timeout, step: self.step }, Scope::of(doing.planned))
     }

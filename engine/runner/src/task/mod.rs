@@ -59,6 +59,9 @@ pub(crate) struct Doing<'d> {
     pub reading: Reading,
 }
 
+/// Really carries a task out, and keeps its messages.
+type Live<'l> = &'l dyn Fn(&mut Entries) -> Result<Outcome, Outcome>;
+
 impl Doing<'_> {
     /// Whether replies to later messages may already be on their way.
     fn is_pipelined(self) -> bool {
@@ -74,9 +77,7 @@ impl<'a> Evaluation<'a, '_> {
         task: &Task,
         step: &Step,
     ) -> Outcome {
-        let done = self.doing(planned).and_then(|doing| {
-            self.perform_call(doing, step).unwrap_or_else(|| self.exchange_messages(doing, step))
-        });
+        let done = self.doing(planned).and_then(|doing| self.dispatch(doing, step));
         self.tasks.making.set(None);
         self.forget_exchange(planned, operation, done.is_err());
         let (outcome, messages) = match done {
@@ -93,12 +94,40 @@ impl<'a> Evaluation<'a, '_> {
         outcome.about(first.filter(|_| self.case.is_none()))
     }
 
-    fn exchange_messages(&self, mut doing: Doing<'_>, step: &Step) -> Yield {
+    fn dispatch(&self, doing: Doing<'_>, step: &Step) -> Yield {
+        if let Some(code) = &doing.operation.fake {
+            return self.fake_task(doing, code).map(|(outcome, messages)| match outcome.verdict {
+                Verdict::Fail => (left_to_asserts(outcome, doing.operation, step), messages),
+                _ => (outcome, messages),
+            });
+        }
+        let exchange = |live: Live<'_>| self.exchange_messages(doing, step, live);
+        match &doing.task.kind {
+            TaskKind::Send(sending) => exchange(&|entries| self.send_messages(doing, sending, entries)),
+            TaskKind::Receive(receiving) => exchange(&|entries| self.receive(doing, receiving, entries)),
+            TaskKind::ReadFiles(query) => exchange(&|entries| self.read_files(doing, query, entries)),
+            TaskKind::WriteFile { path, form } => {
+                exchange(&|entries| self.write_files(doing, path, form, entries))
+            }
+            TaskKind::Sql(query) => self.query_database(doing, query),
+            TaskKind::Command(line) => self.run_command(doing, line, step),
+            TaskKind::JavaScript(scripting) => self.run_javascript(doing, scripting),
+            TaskKind::Manual(item) => self.have_done(item, doing),
+        }
+    }
+
+    /// A task of messages or files, whether it is replayed, restrained or really carried out.
+    fn exchange_messages(&self, mut doing: Doing<'_>, step: &Step, live: Live<'_>) -> Yield {
         let (mut entries, task) = (Entries::new(self.run.settings), doing.task);
-        let mut outcome = match &self.run.settings.replay {
-            Some(recording) => self.replay_task(recording, &mut doing, &mut entries),
-            None => self.carry_out(doing, &mut entries),
-        }?;
+        let mut outcome = if let Some(recording) = &self.run.settings.replay {
+            self.replay_task(recording, &mut doing, &mut entries)?
+        } else if let Some(outcome) = self.restrain(doing, &mut entries)? {
+            outcome
+        } else {
+            let done = live(&mut entries);
+            self.record_ending(doing, &done);
+            done?
+        };
         // A refusal, or an empty folder, is for the asserts to judge.
         if outcome.verdict == Verdict::Fail && has_deciding_assert(step) {
             outcome = match task.kind {
@@ -108,28 +137,13 @@ impl<'a> Evaluation<'a, '_> {
         }
         let mut messages = Messages::new(entries, doing.reading);
         messages.may_be_empty = task.receiving().is_some_and(|receiving| receiving.count == Some(0));
-        messages.we_sent_first = matches!(task.kind, TaskKind::Send(_) | TaskKind::WriteFile { .. });
+        messages.we_sent_first = task.traits().sends_first;
         Ok((outcome, messages))
-    }
-
-    fn carry_out(&self, doing: Doing<'_>, entries: &mut Entries) -> Result<Outcome, Outcome> {
-        if let Some(outcome) = self.restrain(doing, entries)? {
-            return Ok(outcome);
-        }
-        let done = match &doing.task.kind {
-            TaskKind::Send(sending) => self.send_messages(doing, sending, entries),
-            TaskKind::Receive(receiving) => self.receive(doing, receiving, entries),
-            TaskKind::ReadFiles(query) => self.read_files(doing, query, entries),
-            TaskKind::WriteFile { path, form } => self.write_files(doing, path, form, entries),
-            _ => Err(error("the operation is not one of messages or files")),
-        };
-        self.record_ending(doing, &done);
-        done
     }
 
     fn charset_name<'t>(&'t self, task: &'t Task) -> Option<&'t str> {
         let connections = &self.run.settings.connections;
-        let of_connection = match task.connection_kind() {
+        let of_connection = match task.traits().connection {
             Some(ConnectionKind::Mllp) => named(&connections.receivers, task).ok().map(|it| &it.options),
             Some(ConnectionKind::Listen) => named(&connections.ports, task).ok().map(|it| &it.options),
             _ => None,

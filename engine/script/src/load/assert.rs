@@ -5,13 +5,13 @@ use std::sync::Arc;
 use assay_fhir::Node;
 
 use super::action::requirements;
+use super::comparison::{comparison, meaningless};
 use super::dialect::{conformancelab, mitre, rules, touchstone};
 use super::fields::Fields;
-use super::status::RESPONSE_NAMES;
 use super::{Loader, extensions, message_checks, output_checks};
-use crate::{Assert, Check, ManualVerdict, Operator, Portion, Query, QueryLanguage, Selector, Template};
+use crate::{Assert, Check, ManualVerdict, Mapper, Operator, Portion, Query, Selector};
 
-const ASSERT: &[&str] = &[
+pub(super) const ASSERT: &[&str] = &[
     "description",
     "direction",
     "disabled",
@@ -64,8 +64,6 @@ const ASSERT: &[&str] = &[
     "javascript",
     "checklist",
 ];
-
-const EQUALITY: &[Operator] = &[Operator::Equals, Operator::NotEquals];
 
 impl<'d> Loader<'d> {
     pub(super) fn assert(&mut self, node: Node<'d>) -> (Assert, Fields<'d>) {
@@ -131,30 +129,21 @@ impl<'d> Loader<'d> {
         let within =
             if (minimum.is_some() || profile.is_some()) && !is_compared { queries.pop() } else { None };
 
-        let mut selectors: Vec<_> = queries.into_iter().map(selector_of).collect();
-        selectors.extend(comparing.selectors);
-        selectors.extend(fields.accept(touchstone::compared_variable(node)).flatten());
-        selectors.extend(fields.string("headerField").map(Selector::Header));
-        selectors.extend(message_checks::field(fields));
-        selectors.extend(output_checks::column(fields));
+        let mut selectors: Vec<_> = queries.into_iter().map(selector_of).chain(comparing.selectors).collect();
+        selectors.extend(named_selectors(node, fields));
         if let Some((_, query)) = source.as_ref().filter(|_| selectors.is_empty()) {
             selectors.push(Selector::Query(Arc::clone(query)));
         }
-
         if let Some(mapper) = comparing.mapper {
-            selectors = selectors.into_iter().map(|inner| Selector::Mapped(mapper, inner.into())).collect();
-            if selectors.is_empty() {
-                fields.reject(
-                    "a mapper function needs an expression, a path, a header, a parameter or a variable",
-                );
-            }
+            selectors = mapped(selectors, mapper, fields);
         }
 
         // Beside an expression, a path or a header, the operator is theirs, if they have what it needs.
         let is_for_selectors = !selectors.is_empty() && is_compared;
-        let mut checks = self.self_describing_checks(node, fields, operator.filter(|_| !is_for_selectors));
-        checks.extend(message_checks::count(fields, operator.filter(|_| !is_for_selectors)));
-        checks.extend(output_checks::texts(fields, operator.filter(|_| !is_for_selectors)));
+        let spare_operator = operator.filter(|_| !is_for_selectors);
+        let mut checks = self.self_describing_checks(node, fields, spare_operator);
+        checks.extend(message_checks::count(fields, spare_operator));
+        checks.extend(output_checks::texts(fields, spare_operator));
         let operator = operator.filter(|_| is_for_selectors || checks.is_empty());
         let delegated = self.delegated_checks(fields);
         if let Some(operator) = operator.filter(|_| !delegated.is_empty() && selectors.is_empty()) {
@@ -166,19 +155,9 @@ impl<'d> Loader<'d> {
         for selector in selectors {
             checks.extend(fields.accept(comparison(selector, operator, &value, &source)));
         }
-        for check in &checks {
-            match check {
-                Check::CompareToSource { operator, .. } if !EQUALITY.contains(operator) => {
-                    self.warn(node, unlisted(*operator, "compareToSourceId"));
-                }
-                Check::Compare { selector: Selector::Query(query), operator: Operator::Eval, .. }
-                    if query.language != QueryLanguage::FhirPath =>
-                {
-                    self.warn(node, unlisted(Operator::Eval, "path"));
-                }
-                _ => {}
-            }
-        }
+        checks.iter().for_each(|check| self.warn_of_operator(node, check));
+
+        // The rest compare no selected value.
         checks.extend(fields.boolean("navigationLinks").map(Check::NavigationLinks));
         checks.extend(minimum.map(|fixture_id| Check::Minimum { fixture_id, within: within.clone() }));
         let severities = message_checks::severities(fields, profile.is_some());
@@ -195,76 +174,28 @@ impl<'d> Loader<'d> {
         checks.extend(manual.map(Check::Manual));
         checks
     }
+}
 
-    fn compared_source(&mut self, fields: &mut Fields<'d>) -> Option<(String, Arc<Query>)> {
-        let id = fields.string("compareToSourceId");
-        match (id, self.query(fields, "compareToSourceExpression"), self.query(fields, "compareToSourcePath"))
-        {
-            (None, None, None) => return None,
-            (Some(id), Some(query), None) | (Some(id), None, Some(query)) => return Some((id, query)),
-            (None, ..) => fields.reject("comparing to a source needs a `compareToSourceId`"),
-            _ => fields.reject(
-                "`compareToSourceId` needs one of `compareToSourceExpression` and `compareToSourcePath`",
-            ),
-        }
-        None
-    }
+/// Those that a key of their own names, and that are compared with `value`.
+fn named_selectors(node: Node<'_>, fields: &mut Fields<'_>) -> impl Iterator<Item = Selector> + use<> {
+    let each = [
+        fields.accept(touchstone::compared_variable(node)).flatten(),
+        fields.string("headerField").map(Selector::Header),
+        message_checks::field(fields),
+        output_checks::column(fields),
+    ];
+    each.into_iter().flatten()
+}
 
-    /// The kinds whose own element holds the expected value.
-    fn self_describing_checks(
-        &mut self,
-        node: Node<'d>,
-        fields: &mut Fields<'d>,
-        operator: Option<Operator>,
-    ) -> Vec<Check> {
-        use Operator::*;
-        const NUMERIC: &[Operator] = &[Equals, NotEquals, In, NotIn, GreaterThan, LessThan, AtLeast, AtMost];
-        const TEXTUAL: &[Operator] = &[Equals, NotEquals, Contains, NotContains];
-        // Each with the operators that the specification lists for it, and the others that have a meaning.
-        let kinds: [(_, _, _, &[Operator]); 7] = [
-            ("exitCode", Selector::ExitCode, NUMERIC, &[]),
-            ("response", Selector::Status, EQUALITY, NUMERIC),
-            ("responseCode", Selector::Status, NUMERIC, &[]),
-            ("contentType", Selector::ContentType, TEXTUAL, &[In, NotIn]),
-            ("resource", Selector::ResourceType, EQUALITY, &[In, NotIn, Contains, NotContains]),
-            ("requestURL", Selector::RequestUrl, TEXTUAL, &[In, NotIn]),
-            ("requestMethod", Selector::RequestMethod, EQUALITY, &[In, NotIn]),
-        ];
-        let mut checks = Vec::new();
-        for (name, selector, listed, tolerated) in kinds {
-            let expected = match name {
-                "response" => {
-                    fields.code(name, &RESPONSE_NAMES).map(|code| Template::literal(code.to_string()))
-                }
-                "resource" => fields.text(name).map(|text| Template::new(touchstone::split_prefix(text).1)),
-                _ => fields.template(name),
-            };
-            let Some(expected) = expected else { continue };
-            if expected.text().trim().is_empty() {
-                fields.reject(format!("`{name}` has no value"));
-            }
-            let operator = operator.unwrap_or(if name == "contentType" { Contains } else { Equals });
-            match (listed.contains(&operator), tolerated.contains(&operator)) {
-                (true, _) => {}
-                (false, true) => self.warn(node, unlisted(operator, name)),
-                (false, false) => fields.reject(meaningless(operator, name)),
-            }
-            checks.push(Check::Compare { selector, operator, expected: Some(expected) });
-        }
-        checks
+fn mapped(selectors: Vec<Selector>, mapper: Mapper, fields: &mut Fields<'_>) -> Vec<Selector> {
+    if selectors.is_empty() {
+        fields.reject("a mapper function needs an expression, a path, a header, a parameter or a variable");
     }
+    selectors.into_iter().map(|inner| Selector::Mapped(mapper, inner.into())).collect()
 }
 
 fn selector_of(query: Arc<Query>) -> Selector {
     if query.template.text() == touchstone::LINE_COUNT { Selector::LineCount } else { Selector::Query(query) }
-}
-
-fn meaningless(operator: Operator, kind: &str) -> String {
-    format!("the operator `{}` has no meaning for `{kind}`", operator.code())
-}
-
-fn unlisted(operator: Operator, kind: &str) -> String {
-    format!("the specification does not list the operator `{}` for `{kind}`", operator.code())
 }
 
 /// Whether an assert's `value` is compared, repeats what is checked anyway, or is meant to be ignored.
@@ -277,43 +208,4 @@ fn accounts_for(checks: &[Check], value: &str) -> bool {
         Check::Compare { .. } => true,
         _ => false,
     })
-}
-
-fn comparison(
-    selector: Selector,
-    operator: Option<Operator>,
-    value: &Option<Template>,
-    source: &Option<(String, Arc<Query>)>,
-) -> Result<Check, String> {
-    let operator = operator.unwrap_or(match &selector {
-        _ if value.is_some() || source.is_some() => Operator::Equals,
-        Selector::Query(query) if query.language == QueryLanguage::FhirPath => Operator::Eval,
-        _ => Operator::Exists,
-    });
-    match (operator.takes_value(), value, source) {
-        _ if operator == Operator::Eval && matches!(selector, Selector::Header(_)) => {
-            Err(meaningless(operator, "headerField"))
-        }
-        _ if operator == Operator::Eval && matches!(selector, Selector::Field(_)) => {
-            Err(meaningless(operator, "field"))
-        }
-        _ if operator == Operator::Eval && matches!(selector, Selector::Column(_)) => {
-            Err(meaningless(operator, "column"))
-        }
-        _ if operator == Operator::ContainsOneOf => Err("`containsOneOf` goes with a list in `text`".into()),
-        (false, None, Some(_)) => {
-            Err(format!("the operator `{}` cannot compare with a source", operator.code()))
-        }
-        (false, ..) => Ok(Check::Compare { selector, operator, expected: None }),
-        (true, Some(value), _) => Ok(Check::Compare { selector, operator, expected: Some(value.clone()) }),
-        (true, None, Some((id, query))) => Ok(Check::CompareToSource {
-            selector,
-            operator,
-            source_id: id.clone(),
-            source_query: Arc::clone(query),
-        }),
-        (true, None, None) => {
-            Err(format!("the operator `{}` needs a `value` to compare with", operator.code()))
-        }
-    }
 }

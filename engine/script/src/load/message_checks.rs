@@ -1,5 +1,6 @@
 //! The keys with which an assert deals with a step's several messages.
 
+use super::comparison::meaningless;
 use super::fields::{Fields, named_values};
 use crate::{Check, Comparison, Messages, Operator, Selector, Template, Which};
 
@@ -38,7 +39,7 @@ pub(super) fn count(fields: &mut Fields<'_>, operator: Option<Operator>) -> Opti
     if !operator.is_ordering()
         && !matches!(operator, Operator::Equals | Operator::NotEquals | Operator::In | Operator::NotIn)
     {
-        fields.reject(format!("the operator `{}` has no meaning for `count`", operator.code()));
+        fields.reject(meaningless(operator, "count"));
     }
     Some(Check::Count { operator, expected })
 }

@@ -3,13 +3,18 @@
 mod action;
 mod assert;
 mod call;
+mod comparison;
+#[cfg(test)]
+mod defined;
 mod dialect;
 mod extensions;
 mod fields;
 mod generator;
 mod inline;
 mod message_checks;
+mod operation;
 mod output_checks;
+mod own_operations;
 mod rules;
 mod status;
 mod systems;
@@ -26,9 +31,9 @@ pub(crate) use self::dialect::rules::parameters as rule_parameters;
 use self::dialect::touchstone::split_prefix;
 pub(crate) use self::extensions::STOP_TEST_ON_FAIL;
 use self::fields::{Fields, is_known, keyed_children, unknown_element, unwrapped};
+pub use self::own_operations::own_operation_codes;
 pub(crate) use self::rules::{load_rule_tree, load_rules};
 pub(crate) use self::status::RESPONSE_NAMES;
-pub(crate) use self::task::codes as task_codes;
 use crate::suite::Files;
 use crate::{
     Body, BodyKind, CommonBlock, Fixture, Need, Pace, Place, Problem, Query, QueryLanguage, Script, Source,

@@ -1,6 +1,7 @@
 //! The keys with which an assert reads a table, a program's output or any text, or leaves that to code or a person.
 
 use super::Loader;
+use super::comparison::meaningless;
 use super::fields::Fields;
 use crate::{Check, ChecklistItem, Operator, Portion, Selector, Template};
 
@@ -44,7 +45,7 @@ pub(super) fn texts(fields: &mut Fields<'_>, operator: Option<Operator>) -> Vec<
             Contains | NotContains | ContainsOneOf | Equals | NotEquals | Matches | NotMatches
         )
     {
-        fields.reject(format!("the operator `{}` has no meaning for `text`", operator.code()));
+        fields.reject(meaningless(operator, "text"));
     }
     match operator {
         ContainsOneOf if texts.is_empty() => fields.reject("`containsOneOf` goes with a list in `text`"),

@@ -11,7 +11,7 @@ use crate::suite::Files;
 use crate::{Action, ActionKind, Assert, Block, BodyKind, CommonCall, Problem, Source};
 
 /// FHIR demands `warningOnly` and `stopTestOnFail` of every assert.
-const CALL: &[&str] =
+pub(super) const CALL: &[&str] =
     &["rules", "parameter", "label", "description", "disabled", "warningOnly", "stopTestOnFail"];
 
 pub(crate) fn load_rules(source: Arc<Source>, files: &Files) -> Result<Vec<Arc<Action>>, Problem> {

@@ -16,7 +16,7 @@ impl Plan {
         let sound = self.operations().filter(|(planned, it)| planned.fault.is_none() && it.fake.is_none());
         let of_operations = sound.filter_map(|(planned, operation)| {
             let (kind, name) = match (&operation.task, &operation.service) {
-                (Some(task), _) => (task.connection_kind()?, &task.connection),
+                (Some(task), _) => (task.traits().connection?, &task.connection),
                 (_, service) => (ConnectionKind::Http, &service.as_ref()?.connection),
             };
             // A request may give its whole address.

@@ -7,7 +7,7 @@ use assay_document::{Json, JsonValue, Member};
 use assay_fhir::{DefinitionKind, Element, FhirVersion, Type};
 
 pub use self::vocabulary::{Extension, Vocabulary};
-use crate::load::task_codes;
+use crate::own_operation_codes;
 
 const OWN_OPERATIONS: &str = "https://fhir-assay.example/CodeSystem/operations";
 /// Where the code of a bare Coding may come from, in one version or another.
@@ -103,7 +103,7 @@ impl Expander<'_> {
     }
 
     fn system_of(&self, code: &str) -> Option<&'static str> {
-        let own = task_codes().any(|known| known == code).then_some(OWN_OPERATIONS);
+        let own = own_operation_codes().any(|known| known == code).then_some(OWN_OPERATIONS);
         own.or_else(|| CODE_SYSTEMS.into_iter().find(|url| self.has_code(url, code)))
     }
 
