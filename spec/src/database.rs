@@ -3,13 +3,13 @@
 use std::fs::{self, File};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use crate::needs;
+use crate::{Process, needs};
 
 /// Of the user `assay`, who may do anything.
 pub const PASSWORD: &str = "open-sesame-4711";
@@ -175,7 +175,7 @@ fn mariadb(folder: &Path, sql: &str) -> Command {
 }
 
 struct Server {
-    process: Child,
+    process: Process,
     port: u16,
     folder: TempDir,
 }
@@ -195,24 +195,15 @@ impl Server {
             let said = File::create(&log).expect("the folder is writable");
             let mut command = launch(folder.path(), port);
             command.stdout(said.try_clone().expect("the file can be shared")).stderr(said);
-            let mut process = command.spawn().expect("the server starts");
+            let mut process = Process::start(&mut command);
             while Instant::now() < give_up && process.try_wait().is_ok_and(|ended| ended.is_none()) {
                 if probe(folder.path(), port).output().is_ok_and(|output| output.status.success()) {
                     return Server { process, port, folder };
                 }
                 thread::sleep(Duration::from_millis(50));
             }
-            let _ = process.kill();
-            let _ = process.wait();
         }
         panic!("the server did not start:\n{}", fs::read_to_string(log).unwrap_or_default())
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }
 

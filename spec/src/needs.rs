@@ -37,7 +37,7 @@ pub fn program(name: &str) -> Option<()> {
 }
 
 /// A driver that unixODBC knows by this name.
-pub fn odbc_driver(name: &str) -> Option<()> {
+pub(crate) fn odbc_driver(name: &str) -> Option<()> {
     let listed = Command::new(on_path("odbcinst")?).args(["-q", "-d", "-n", name]).output();
     listed
         .is_ok_and(|listed| listed.status.success())
@@ -57,7 +57,7 @@ fn on_path(name: &str) -> Option<PathBuf> {
 }
 
 /// A program on the path, or in one of the folders where its package keeps it off the path.
-pub fn program_in(name: &str, others: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
+pub(crate) fn program_in(name: &str, others: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
     let file = format!("{name}{}", env::consts::EXE_SUFFIX);
     let path = env::var_os("PATH").unwrap_or_default();
     let found =

@@ -1,14 +1,14 @@
 //! The tools of `../shared/peers`, which are other people's.
 
 use std::io::{BufRead, BufReader, Read, Seek};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
-use crate::needs;
+use crate::{Process, needs};
 
 /// A server on loopback, for as long as a test holds it.
 pub struct Peer {
     pub address: String,
-    process: Child,
+    process: Process,
 }
 
 impl Peer {
@@ -30,8 +30,7 @@ impl Peer {
         // A pipe that nobody reads would freeze the server.
         let mut log = tempfile::tempfile().expect("a temporary file can be made");
         command.stdout(Stdio::piped()).stderr(log.try_clone().expect("the file can be shared"));
-        let mut peer =
-            Peer { address: String::new(), process: command.spawn().expect("the launcher starts") };
+        let mut peer = Peer { address: String::new(), process: Process::start(&mut command) };
         let mut lines = BufReader::new(peer.process.stdout.as_mut().expect("its output is piped")).lines();
         let ready = lines.find_map(|line| Some(line.ok()?.strip_prefix("ready ")?.to_owned()));
         peer.address = ready.unwrap_or_else(|| {
@@ -49,12 +48,5 @@ impl Peer {
     pub fn port(&self) -> &str {
         let after_host = self.address.rsplit(':').next().unwrap_or_default();
         after_host.split('/').next().unwrap_or_default()
-    }
-}
-
-impl Drop for Peer {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }

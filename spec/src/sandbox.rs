@@ -1,26 +1,23 @@
 //! `assay sandbox`, on a free port, for as long as a test holds it.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 
-use crate::assay;
+use crate::{Process, assay};
 
 pub struct ServedSandbox {
     pub url: String,
     /// If the options ask for it.
     pub mllp: Option<String>,
-    process: Child,
+    process: Process,
 }
 
 impl ServedSandbox {
     pub fn start(options: &[&str]) -> ServedSandbox {
         let mut command = assay();
         command.args(["sandbox", "--port", "0"]).args(options).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut sandbox = ServedSandbox {
-            url: String::new(),
-            mllp: None,
-            process: command.spawn().expect("the binary starts"),
-        };
+        let mut sandbox =
+            ServedSandbox { url: String::new(), mllp: None, process: Process::start(&mut command) };
         let output = sandbox.process.stdout.as_mut().expect("its output is piped");
         let mut lines = BufReader::new(output).lines().map_while(Result::ok);
         sandbox.url = lines.next().expect("it prints its address");
@@ -31,12 +28,5 @@ impl ServedSandbox {
 
     pub fn process_id(&self) -> u32 {
         self.process.id()
-    }
-}
-
-impl Drop for ServedSandbox {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use assay_definitions::Definitions;
 use assay_document::{XmlEvent, XmlReader};
 use assay_fhir::{Document, FhirVersion, Format, Node};
 use assay_fhirpath::{Expression, Host, Item, NoHost, Severity};
-use assay_spec::{needs, package_files};
+use assay_spec::{files_under, needs, package_files};
 use assay_validator::{Options, Validator};
 
 /// The cases that do not pass, by version and name. `docs/fhirpath.md` must list them too.
@@ -188,11 +188,6 @@ fn hl7_cases_for_r4() {
 #[test]
 fn hl7_cases_for_r5() {
     check_hl7_cases("R5", FhirVersion::R5);
-}
-
-fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
 fn assert_all_compile(expressions: &BTreeSet<String>, at_least: usize) {

@@ -2,21 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use assay_hl7v2::compare::{self, Rules};
 use assay_hl7v2::xml::{self, Root};
 use assay_hl7v2::{Element, FindingCode, Format, Item, Level, Message, Options, Piece, Reader, looks_like};
-use assay_spec::{needs, project};
+use assay_spec::{files_under, needs, project};
 use serde_json::{Value, json};
-
-fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<PathBuf> =
-        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    entries.sort();
-    entries.into_iter().flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
-}
 
 /// Each file's name and bytes. A `.hl7` file is taken whatever it looks like.
 fn er7_files(folder: &Path) -> Vec<(String, Vec<u8>)> {

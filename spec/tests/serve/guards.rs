@@ -131,8 +131,8 @@ fn ending_the_page_ends_its_run_in_good_order() {
         std::thread::sleep(Duration::from_millis(20));
     }
     assert!(
-        std::process::Command::new("kill").arg(served.process.0.id().to_string()).status().unwrap().success()
+        std::process::Command::new("kill").arg(served.process.id().to_string()).status().unwrap().success()
     );
-    assert!(served.process.0.wait().unwrap().success());
+    assert!(served.process.wait().unwrap().success());
     assert_eq!(served.workspace.assay(&["report"]).output().unwrap().status.code(), Some(130));
 }

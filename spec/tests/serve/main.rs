@@ -7,19 +7,10 @@ mod watch;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 
-use assay_spec::{Workspace, project};
+use assay_spec::{Process, Workspace, project};
 use serde_json::Value;
-
-/// It ends with the test.
-struct Process(Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
 
 struct Served {
     process: Process,
@@ -34,8 +25,8 @@ impl Served {
             workspace.write(&format!("ward/{}", file.file_name().display()), fs::read(file.path()).unwrap());
         }
         let mut command = workspace.assay(&[&["serve", "ward"], options].concat());
-        let mut process = Process(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-        let address = BufReader::new(process.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let mut process = Process::start(command.stdout(Stdio::piped()).stderr(Stdio::null()));
+        let address = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Served { process, workspace, address }
     }
 

@@ -22,7 +22,7 @@ fn only_what_a_change_touches_runs_again() {
     let log = File::create(workspace.path().join("log")).unwrap();
     let mut command =
         workspace.assay(&["run", "s", "-P", "p.yaml", "--watch", "--report-html", "s/report.html"]);
-    let _process = Process(command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap());
+    let _process = Process::start(command.stdout(log.try_clone().unwrap()).stderr(log));
     let (mut rounds, mut seen) = (0, 0);
     let mut reads = || {
         rounds += 1;

@@ -2,10 +2,11 @@
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 use std::thread;
 use std::time::Duration;
 
+use assay_spec::Process;
 use assay_spec::{Peer, needs};
 use serde_json::{Value, json};
 
@@ -84,17 +85,8 @@ fn smart_with_es384_is_renewed_in_mid_run() {
     smart(P384, "ES384");
 }
 
-struct Nginx(Child);
-
-impl Drop for Nginx {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
 /// Makes an authority and two certificates from it, and demands the client's.
-fn nginx(folder: &Folder, upstream: &str) -> (Nginx, String) {
+fn nginx(folder: &Folder, upstream: &str) -> (Process, String) {
     let new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
     openssl(folder, &format!("{new} -subj /CN=Authority -keyout ca.key -out ca.pem"));
     for name in ["server", "client"] {
@@ -117,9 +109,9 @@ fn nginx(folder: &Folder, upstream: &str) -> (Nginx, String) {
     let file = folder.write("nginx.conf", configuration);
     let mut command = Command::new("nginx");
     command.args(["-e", "stderr", "-p"]).arg(folder.path()).arg("-c").arg(file).stdin(Stdio::null());
-    let mut nginx = Nginx(command.spawn().unwrap());
+    let mut nginx = Process::start(&mut command);
     while TcpStream::connect(&address).is_err() {
-        assert!(nginx.0.try_wait().unwrap().is_none(), "nginx did not start");
+        assert!(nginx.try_wait().unwrap().is_none(), "nginx did not start");
         thread::sleep(Duration::from_millis(20));
     }
     (nginx, address)
