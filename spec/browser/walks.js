@@ -65,8 +65,8 @@ async function messages({ page, inspect }) {
   await outcome(page, "passed");
   await heading(page.locator("main"), "Is accepted").click();
   await heading(page.locator("main"), "1 message sent").click();
-  await page.getByRole("button", { name: /PID\.5\.1\s+Patient Name: Family Name\s+O'Brien & Sons/ }).click();
-  await page.getByText(`- assert: {field: "PID.5.1", value: "O'Brien & Sons", direction: request}`).waitFor();
+  await page.getByRole("button", { name: /PID\.5\.1\s+Patient Name: Family Name\s+O'Test & Sons/ }).click();
+  await page.getByText(`- assert: {field: "PID.5.1", value: "O'Test & Sons", direction: request}`).waitFor();
   await page.getByLabel("Try a path").fill("MSA.1");
   await page.locator(".tried", { hasText: '"AA"' }).waitFor();
   await inspect(page, "messages");

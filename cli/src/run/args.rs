@@ -18,7 +18,7 @@ const EXAMPLES: &str = "Examples:
   assay run fhir-rest -P sandbox
   assay run scripts/ --url http://localhost:8080/fhir
   assay run scripts/ -P staging --load-data --report-junit junit.xml
-  assay run scripts/patient.json -P staging --test 'Search*' --var family=Chalmers";
+  assay run scripts/patient.json -P staging --test 'Search*' --var family=Testpatient";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]

@@ -5,7 +5,7 @@ const XML: &str = r#"<Patient xmlns="http://hl7.org/fhir">
   <text><status value="generated"/><div xmlns="http://www.w3.org/1999/xhtml"><p>Peter</p></div></text>
   <contained><Organization><id value="o"/><name value="A &amp; B"/></Organization></contained>
   <active value="false"/>
-  <name><use value="official"/><family value="Chalmers"/><given value="Peter"/><given value="James"/></name>
+  <name><use value="official"/><family value="Testpatient"/><given value="Peter"/><given value="James"/></name>
   <name><use value="usual"/><given value="Jim"/></name>
   <birthDate value="1974-12-25">
     <extension url="http://example.org/time"><valueDecimal value="1.50"/></extension>
@@ -14,7 +14,7 @@ const XML: &str = r#"<Patient xmlns="http://hl7.org/fhir">
 
 const JSON: &str = r#"{"resourceType": "Patient", "id": "p1", "active": false,
   "contained": [{"resourceType": "Organization", "id": "o"}],
-  "name": [{"use": "official", "family": "Chalmers", "given": ["Peter", null, "James"]},
+  "name": [{"use": "official", "family": "Testpatient", "given": ["Peter", null, "James"]},
            {"use": "usual", "given": ["Jim"]}],
   "_birthDate": {"extension": [{"url": "http://example.org/time", "valueDecimal": 1.50}]}}"#;
 
@@ -55,7 +55,7 @@ fn prefixes_the_root_and_the_value_attribute_are_optional() {
         "$.Patient.name.family",
         ".name[0].family",
     ] {
-        assert_eq!(select(path), texts(&["Chalmers"]), "{path}");
+        assert_eq!(select(path), texts(&["Testpatient"]), "{path}");
     }
 }
 

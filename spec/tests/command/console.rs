@@ -51,7 +51,7 @@ fn the_curl_line_repeats_the_request() {
     let (Some(()), Some(())) = (needs::program("curl"), needs::program("sh")) else { return };
     let noted = |text: &str| json!({"resourceType": "Patient", "name": [{"text": text}]});
     let operations = [
-        read("Patient?name=O'Brien é&x=[1]&y=$z").with(header("X-Note", "it's \"$HOME\" `id`")),
+        read("Patient?name=O'Test é&x=[1]&y=$z").with(header("X-Note", "it's \"$HOME\" `id`")),
         operation("head", "Patient/a"),
         delete("Patient/a").with(json!({"accept": "none"})),
         create(noted("it's short")),

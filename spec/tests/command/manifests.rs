@@ -161,6 +161,6 @@ fn the_manuals_example_works() {
     folder.script("create-patient.json", posting("Patient/a"));
     folder.script("drafts/b.json", reading("Patient/missing"));
     folder.run_on(&server, &[]).exits(0);
-    assert_eq!(server.lines(), ["POST Patient", "GET Patient?family=Chalmers"]);
+    assert_eq!(server.lines(), ["POST Patient", "GET Patient?family=Testpatient"]);
     assert_eq!(last_request(&server).header("Prefer"), Some("return=representation"));
 }

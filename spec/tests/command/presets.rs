@@ -134,8 +134,8 @@ fn infernos_presets_load_as_they_are() {
         folder.run(&["suite", "-P", "local.json"])
     };
     run(Value::Null).exits(3).shows("--var PatientSearchFamilyName=");
-    run("Chalmers".into()).exits(0);
-    assert_eq!(server.lines().last().unwrap(), "GET Patient/Chalmers");
+    run("Testpatient".into()).exits(0);
+    assert_eq!(server.lines().last().unwrap(), "GET Patient/Testpatient");
     assert_eq!(authorization(&server).unwrap(), "Basic cm9vdDpzZWNyZXQ=");
 }
 

@@ -90,7 +90,10 @@ fn in_a_variable() {
 #[test]
 fn an_ordinary_value_is_not_masked() {
     let folder = Folder::with(reading("Patient/${family}"));
-    folder.run_on(&Stub::start(echo), &["--var", "family=Chalmers"]).shows("Patient/Chalmers").hides("****");
+    folder
+        .run_on(&Stub::start(echo), &["--var", "family=Testpatient"])
+        .shows("Patient/Testpatient")
+        .hides("****");
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn brought_data_is_found_and_removed() {
         list(&statement["rest"][0]["resource"]).iter().map(|it| it["type"].as_str().unwrap().to_owned());
     let types: BTreeSet<String> = types.collect();
     // A namesake of an example, who is a match of some searches and must stay.
-    let own = json!({"resourceType": "Patient", "name": [{"family": "Banks"}], "gender": "female"});
+    let own = json!({"resourceType": "Patient", "name": [{"family": "Testpatient"}], "gender": "female"});
     let own = hapi.request("POST", "Patient", Some(&own));
     let workspace = Workspace::default();
     for guide in guides() {

@@ -67,7 +67,7 @@ fn a_server_that_is_wrong_fails_and_is_no_error() {
 #[test]
 fn a_number_that_may_be_somebodys_is_not_brought() {
     let workspace = Workspace::default();
-    let patient = json!({"resourceType": "Patient", "id": "a", "telecom": [{"system": "phone", "value": "+1 212 736 5281"}],
+    let patient = json!({"resourceType": "Patient", "id": "a", "telecom": [{"system": "phone", "value": "+1 202 456 1414"}],
         "identifier": [{"system": "https://fhir.nhs.uk/Id/nhs-number", "value": "4857773457"}]});
     workspace.write("a.json", patient.to_string());
     let statement = json!({"resourceType": "CapabilityStatement", "rest": [{"mode": "server",
@@ -75,7 +75,7 @@ fn a_number_that_may_be_somebodys_is_not_brought() {
     workspace.write("statement.json", statement.to_string());
     generate(&workspace, "suite", &["--statement", "statement.json", "--package", "a.json"]);
     let brought = workspace.read("suite/data/Patient-a.json");
-    assert!(brought.contains("\"+1 210 000 0001\"") && brought.contains("\"4800000017\""), "{brought}");
+    assert!(brought.contains("\"+1 200 000 0004\"") && brought.contains("\"4800000017\""), "{brought}");
     lints_clean(&workspace, "suite");
 }
 

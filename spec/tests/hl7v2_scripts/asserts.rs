@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::{Bench, Expect, SEND, message, messages};
 
 const RESULT: &str = "MSH|^~\\&|S|S|R|R|20240309143000-0330||ORU^R01|1|P|2.5.1\r\
-    PID|1||A^^^X~007^^^Y||Smith \\T\\ Sons^Jo^^||19700101|F|\"\"|\r\
+    PID|1||A^^^X~007^^^Y||Tester \\T\\ Sons^Jo^^||19700101|F|\"\"|\r\
     OBX|1|NM|a||+1.50||||||F\rOBX|2|NM|b||12~30||||||F\rOBX|3|ST|c||<5||||||P\r";
 
 /// Checks that the first assert of each pair holds of the fixture, and that the second has the given result.
@@ -29,9 +29,9 @@ fn every_operator_holds_and_fails() {
         RESULT,
         "fail",
         &[
-            ("field: PID.5.1, value: Smith & Sons", "field: PID.5.1, value: Smith"),
+            ("field: PID.5.1, value: Tester & Sons", "field: PID.5.1, value: Tester"),
             (
-                r"field: PID-5, operator: '=', value: 'Smith \T\ Sons^Jo^'",
+                r"field: PID-5, operator: '=', value: 'Tester \T\ Sons^Jo^'",
                 "field: 'PID.3[2].1', operator: is, value: 7",
             ),
             ("field: PID.8, operator: is not, value: M", "field: PID.8, operator: is not, value: F"),

@@ -75,8 +75,8 @@ fn what_cannot_be_reached_is_named() {
 
 #[test]
 fn a_generators_format_is_structure_and_its_parts_are_text() {
-    let parts = r#"parts: [{table: {add: ["O'Brien & Sons^<x>"]}}, {string: {text: Jo}}], format: "{0}^{1}""#;
+    let parts = r#"parts: [{table: {add: ["O'Test & Sons^<x>"]}}, {string: {text: Jo}}], format: "{0}^{1}""#;
     let generated = |keys: &str| set_to("${v}", &format!("variable: {{name: v, generate: {{{keys}}}}}"));
-    assert_eq!(generated(parts).unwrap(), r"O'Brien \T\ Sons\S\<x>^Jo");
+    assert_eq!(generated(parts).unwrap(), r"O'Test \T\ Sons\S\<x>^Jo");
     assert_eq!(generated("dateTime: {from: field, min: -2, max: -2, format: yyyyMMdd}").unwrap(), "19691230");
 }

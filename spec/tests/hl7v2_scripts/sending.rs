@@ -61,10 +61,10 @@ fn a_value_stays_text_unless_it_is_raw() {
     let template = "MSH#$%!@#S#S#R#R#20240101##ADT#1\rPID#1##${name}##${raw}\r";
     let bench =
         Bench::with(template).sending_to(&peer).head("variable: [{name: name}, {name: raw, raw: true}]");
-    let bench = bench.option("--var", "name=O'Brien # Sons$<x>\r").option("--var", "raw=Doe^Jo");
+    let bench = bench.option("--var", "name=O'Test # Sons$<x>\r").option("--var", "raw=Doe^Jo");
     bench.run(&[&send("await: optional, timeout: 100ms")]);
     assert!(
-        peer.messages()[0].ends_with("PID#1##O'Brien !F! Sons!S!<x>!X0D!##Doe$Jo\r"),
+        peer.messages()[0].ends_with("PID#1##O'Test !F! Sons!S!<x>!X0D!##Doe$Jo\r"),
         "{:?}",
         peer.messages()
     );

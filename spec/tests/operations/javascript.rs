@@ -57,8 +57,8 @@ fn an_assert_fails_with_what_it_gives_to_callback() {
     );
     for (code, objection) in [
         (
-            r#"context.map.set("PID.5.1", "Smith"); callback("PID.5.1: " + context.map.get("PID.5.1"));"#,
-            "PID.5.1: Smith",
+            r#"context.map.set("PID.5.1", "Tester"); callback("PID.5.1: " + context.map.get("PID.5.1"));"#,
+            "PID.5.1: Tester",
         ),
         (
             r#"map.set("PID.5", {given: "John"}); callback("Given: " + context.map.get("PID.5").given);"#,

@@ -134,9 +134,9 @@ fn a_path_and_a_query_follow_their_variables() {
 #[test]
 fn what_is_no_record_is_not_taken_for_one() {
     for (content, reason) in [
-        ("a\nSmith, John\n", "row 2 has more cells than there are headings"),
+        ("a\nDoe, John\n", "row 2 has more cells than there are headings"),
         ("a,b\n\"x,1\ny,2\n", "line 2: a quote is never closed"),
-        ("b\ta\n1\t\"Bud\" Smith\n", "line 2: a cell goes on after its closing quote"),
+        ("b\ta\n1\t\"Bud\" Tester\n", "line 2: a cell goes on after its closing quote"),
         ("a,b\nx,1\ny,2\nTotal,3\n", "row 4 looks like a total"),
         ("a,b\n,kg\nx,1\n", "row 2 looks like units"),
         ("a,b\n", "it has no row of data"),

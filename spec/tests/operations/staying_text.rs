@@ -7,7 +7,7 @@ use assay_spec::{Reply, Stub};
 use crate::{ADMIT, Bench};
 
 const VALUES: [&str; 4] =
-    ["O'Brien & Sons^<x>", "=1+1", "'); DROP TABLE t; -- \\", "$(touch x) `id` \"${y}\" é"];
+    ["O'Test & Sons^<x>", "=1+1", "'); DROP TABLE t; -- \\", "$(touch x) `id` \"${y}\" é"];
 
 #[test]
 fn in_v2_xml_json_a_command_and_javascript() {
@@ -37,7 +37,7 @@ fn in_v2_xml_json_a_command_and_javascript() {
             "",
         );
     }
-    assert!(peer.messages()[0].contains(r"O'Brien \T\ Sons\S\<x>^Invented"));
+    assert!(peer.messages()[0].contains(r"O'Test \T\ Sons\S\<x>^Invented"));
 }
 
 #[test]

@@ -16,7 +16,7 @@ const SENDING: &str = r#"resourceType: TestScript
 fixture: {id: two, resource: two.hl7}
 variable:
   - {name: mrn, generate: {number: {min: 71001, max: 71009}, order: sequence}}
-  - {name: family, defaultValue: "O'Brien & Sons^<x>"}
+  - {name: family, defaultValue: "O'Test & Sons^<x>"}
 test:
   name: Admit
   repeat: 2
@@ -53,7 +53,7 @@ fn an_operation_shows_what_was_written_what_was_sent_and_what_came_of_it() {
     let expected = [(&rows[3], "71001", "pass"), (&rows[5], "71002", "fail")];
     for ((row, mrn, status), messages) in expected.into_iter().zip(stub.messages().chunks(2)) {
         assert_eq!([&row[NAME], &row[STATUS], &row[DOCUMENTATION]], ["Send both", status, "=1+1"]);
-        let values = format!("${{mrn}} = {mrn}\n${{family}} = O'Brien & Sons^<x>");
+        let values = format!("${{mrn}} = {mrn}\n${{family}} = O'Test & Sons^<x>");
         for part in [&stub.address(), "sourceId: two", "PID|||${mrn}||${family}", &values] {
             assert!(row[CONFIGURATION].contains(part), "{part}: {row:?}");
         }
@@ -73,7 +73,7 @@ fn without_content_neither_the_workbook_nor_the_record_has_a_value() {
     let rows = details(&workspace);
     assert!(rows[3][NAME] == "Send both" && rows[3][EXECUTION].contains("withheld"), "{rows:?}");
     let all = rows.concat().concat() + &workspace.read("kept/events.jsonl");
-    assert!(!["Brien", "= 7100", "\"7100", "PID|"].iter().any(|text| all.contains(text)), "{all}");
+    assert!(!["Test", "= 7100", "\"7100", "PID|"].iter().any(|text| all.contains(text)), "{all}");
 }
 
 #[test]

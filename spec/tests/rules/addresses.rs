@@ -137,7 +137,7 @@ fn rule_28_a_static_fixture_is_a_target_by_its_latest_identity() {
 
 #[test]
 fn rule_31_method_overrides_the_verb_and_nothing_else() {
-    bench().fixture("form.txt", "name=Lee").requests(
+    bench().fixture("form.txt", "name=Doe").requests(
         "
         {type: read, method: head, targetId: t} => HEAD Patient/1
         {type: update, method: post, sourceId: p} => POST Patient/own ;; body has active
@@ -146,7 +146,7 @@ fn rule_31_method_overrides_the_verb_and_nothing_else() {
         {type: search, method: post, params: '?a=b'} => POST _search ;; body a=b
         {type: search, method: post, resource: Patient, params: '/_search?a=b'} => POST Patient/_search?a=b ;; no body
         {type: search, method: post, url: 'Patient?a=b'} => POST Patient?a=b ;; no body
-        {type: search, method: post, resource: Patient, params: '?a=b', sourceId: form} => POST Patient/_search?a=b ;; body name=Lee ;; Content-Type: application/x-www-form-urlencoded",
+        {type: search, method: post, resource: Patient, params: '?a=b', sourceId: form} => POST Patient/_search?a=b ;; body name=Doe ;; Content-Type: application/x-www-form-urlencoded",
     );
 }
 

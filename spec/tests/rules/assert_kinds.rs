@@ -76,7 +76,7 @@ fn rule_61_either_kind_of_path_works_on_either_format() {
         "Patient/name[use/@value='official']/family",
     ];
     let rows = paths.map(|path| {
-        format!("{{path: \"{path}\", value: 'Lee, Jr'}} => pass\n{{path: \"{path}\", value: Lee}} => fail\n")
+        format!("{{path: \"{path}\", value: 'Doe, Jr'}} => pass\n{{path: \"{path}\", value: Doe}} => fail\n")
     });
     Bench::new().asserts_in_both_formats(
         &(rows.concat() + "{path: Patient/id, value: '1'} => pass\n{path: Group/id} => fail"),
@@ -86,7 +86,7 @@ fn rule_61_either_kind_of_path_works_on_either_format() {
 #[test]
 fn rule_62_a_source_gives_the_expected_result() {
     let source = r#"{"resourceType": "Patient", "id": "female", "gender": "female",
-        "name": [{"given": ["Ann", "Bo"], "family": "Lee", "use": "usual"}], "contact": [{"name": {"given": ["Bo", "Ann"]}}]}"#;
+        "name": [{"given": ["Ann", "Bo"], "family": "Doe", "use": "usual"}], "contact": [{"name": {"given": ["Bo", "Ann"]}}]}"#;
     let table = "
         {FROM, compareToSourceExpression: id, expression: gender} => pass
         {FROM, compareToSourceExpression: id, expression: id} => fail

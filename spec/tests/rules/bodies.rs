@@ -18,7 +18,7 @@ fn rule_29_source_id_is_the_body_and_supplies_what_is_not_given() {
     bench().fixture("unnamed.json", r#"{"resourceType": "Patient"}"#).requests(
         r#"
         {type: create, sourceId: p, requestId: sent} => POST Patient ;; body has "own"
-        {type: create, sourceId: t} => POST Patient ;; body has "Lee"
+        {type: create, sourceId: t} => POST Patient ;; body has "Doe"
         {type: create, sourceId: sent} => POST Patient ;; body has "own"
         {type: create, sourceId: p, resource: Group} => POST Group ;; body has "Patient"
         {type: update, sourceId: t} => PUT Patient/1

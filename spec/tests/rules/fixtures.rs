@@ -176,7 +176,7 @@ fn rule_15_what_a_conditional_create_found_is_not_deleted() {
         bench.run(
             "
             fixture: [{id: p, resource: patient.json, autodelete: true}]
-            test: [action: [operation: {type: create, sourceId: p, requestHeader: [{field: If-None-Exist, value: name=Lee}]}]]",
+            test: [action: [operation: {type: create, sourceId: p, requestHeader: [{field: If-None-Exist, value: name=Doe}]}]]",
         );
         assert_eq!(bench.sent().last().unwrap(), last);
     }

@@ -186,7 +186,7 @@ fn rule_57_equals_in_and_contains() {
         {expression: gender, operator: in, value: 'male,females'} => fail
         {expression: multipleBirth, operator: in, value: '1,2.0'} => pass
         {expression: name.family.last(), operator: contains, value: 'e, J'} => pass
-        {expression: name.family.last(), operator: contains, value: 'Lee,Sr'} => fail",
+        {expression: name.family.last(), operator: contains, value: 'Doe,Sr'} => fail",
     ));
 }
 
@@ -206,7 +206,7 @@ fn rule_57_greater_than_and_less_than_compare_numbers_or_instants() {
         {headerField: Last-Modified, operator: lessThan, value: 'Fri, 31 May 2024 23:00:00 GMT'} => fail
         {expression: gender, operator: greaterThan, value: a} => fail: not comparable
         {expression: birthDate, operator: lessThan, value: '5'} => fail: not comparable
-        {expression: name, operator: notEquals, value: Lee} => fail: not comparable",
+        {expression: name, operator: notEquals, value: Doe} => fail: not comparable",
     );
 }
 

@@ -161,11 +161,11 @@ fn rule_14_teardown_follows_an_interruption() {
 
 #[test]
 fn rule_16_a_conditional_delete_answered_412_stays_refused() {
-    let bench = Bench::replying([("DELETE Patient?name=Lee", Reply::outcome(412, "several"))]).head(ONE_TEST);
+    let bench = Bench::replying([("DELETE Patient?name=Doe", Reply::outcome(412, "several"))]).head(ONE_TEST);
     let run =
-        bench.run("teardown: {action: [operation: {type: delete, resource: Patient, params: '?name=Lee'}]}");
+        bench.run("teardown: {action: [operation: {type: delete, resource: Patient, params: '?name=Doe'}]}");
     assert_outline(&run, "pass: test pass, teardown fail");
-    assert_eq!(bench.sent(), ["GET Patient/1", "DELETE Patient?name=Lee"]);
+    assert_eq!(bench.sent(), ["GET Patient/1", "DELETE Patient?name=Doe"]);
 }
 
 #[test]

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 pub const PATIENT: &str = r#"{"resourceType": "Patient", "id": "1",
   "meta": {"versionId": "7", "lastUpdated": "2024-06-01T10:00:00Z"},
-  "text": {"status": "generated", "div": "<div xmlns=\"http://www.w3.org/1999/xhtml\">Ann  Lee</div>"},
+  "text": {"status": "generated", "div": "<div xmlns=\"http://www.w3.org/1999/xhtml\">Ann  Doe</div>"},
   "extension": [{"url": "http://example.org/weight", "valueDecimal": 1.50}],
   "active": true,
-  "name": [{"use": "usual", "family": "Lee", "given": ["Ann", "Bo"]}, {"use": "official", "family": "Lee, Jr"}],
+  "name": [{"use": "usual", "family": "Doe", "given": ["Ann", "Bo"]}, {"use": "official", "family": "Doe, Jr"}],
   "gender": "female", "birthDate": "1980-02-29", "multipleBirthInteger": 2}"#;
 
 /// Rewrites a resource, so that no test depends on how its text was laid out.

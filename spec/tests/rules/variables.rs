@@ -163,9 +163,9 @@ fn rule_50_a_script_that_lacks_an_input_is_skipped_before_any_request() {
     assert_outline(&run, "skip: setup skip, test skip");
     assert!(run.report["notices"].to_string().contains("family (a surname), given (a first name)"));
     assert!(!run.says("unused") && bench.sent().is_empty(), "{:#}", run.report);
-    let run = bench.flags(&["--var", "family=Lee", "--var", "given=Ann"]).run(script);
+    let run = bench.flags(&["--var", "family=Doe", "--var", "given=Ann"]).run(script);
     assert_outline(&run, "pass: setup pass, test pass");
-    assert_says(&run, "family=Lee&given=Ann");
+    assert_says(&run, "family=Doe&given=Ann");
 }
 
 #[test]

@@ -36,8 +36,8 @@ fn a_value_stays_text_in_a_body() {
     let stub = Stub::start(|_| patient(201));
     let script = "variable: {name: family}\ntest:\n  action:\n    operation: \
         {type: create, body: {resourceType: Patient, name: [{family: '${family}'}]}}";
-    assert_eq!(run(&stub, script, &["--var", r#"family=O"Brien\"#]).code, 0);
-    assert_eq!(stub.requests()[0].json()["name"][0]["family"], r#"O"Brien\"#);
+    assert_eq!(run(&stub, script, &["--var", r#"family=O"Test\"#]).code, 0);
+    assert_eq!(stub.requests()[0].json()["name"][0]["family"], r#"O"Test\"#);
     assert!(run(&stub, script, &[]).says("--var family=VALUE"));
 }
 

@@ -6,7 +6,7 @@ use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 use crate::patient;
 
 const PEOPLE: [[&str; 3]; 4] =
-    [["1", "Invented One", "M"], ["2", "O'Brien & Sons^<x>", "F"], ["3", "=1+1", "M"], ["4", "Al", "F"]];
+    [["1", "Invented One", "M"], ["2", "O'Test & Sons^<x>", "F"], ["3", "=1+1", "M"], ["4", "Al", "F"]];
 
 fn run_in(
     workspace: &Workspace,
@@ -117,7 +117,7 @@ fn rows_of(workspace: &Workspace, source: &str) -> (Vec<String>, Finished) {
     (sorted(values), run)
 }
 
-const ROWS: [&str; 3] = ["=1+1/M", "Invented One/M", "O'Brien & Sons^<x>/F"];
+const ROWS: [&str; 3] = ["=1+1/M", "Invented One/M", "O'Test & Sons^<x>/F"];
 
 #[test]
 fn variables_share_a_row_however_the_file_was_saved() {

@@ -236,7 +236,7 @@ fn the_packages_version_of_fhir_is_the_default() {
 fn us_core_tells_its_own_patient_from_a_bare_one() {
     let Some(us_core) = needs::shared("packages/hl7.fhir.us.core-6.1.0.tgz") else { return };
     let workspace = workspace();
-    let members = json!({"identifier": [{"system": "urn:oid:1.2.840.1", "value": "1"}], "name": [{"family": "Shaw"}], "gender": "female"});
+    let members = json!({"identifier": [{"system": "urn:oid:1.2.840.1", "value": "1"}], "name": [{"family": "Testpatient"}], "gender": "female"});
     workspace.write("whole.json", patient(members));
     let profile = "http://hl7.org/fhir/us/core/StructureDefinition/us-core-patient";
     let mut command = command(

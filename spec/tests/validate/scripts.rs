@@ -148,7 +148,7 @@ fn expressions_can_ask_the_validator() {
 #[test]
 fn a_manifest_silences_a_finding_by_code_and_path() {
     let workspace = suite(&[against(PATIENT)]);
-    let body = || patient(json!({"name": [{"family": "Shaw", "period": {"end": "soon"}}]}));
+    let body = || patient(json!({"name": [{"family": "Testpatient", "period": {"end": "soon"}}]}));
     workspace.write("p.json", body());
     let silence = |entry: &str| workspace.write("suite/suite.yaml", format!("silence: [{{{entry}}}]"));
     for path in [", path: 'Patient.name[0].period.end'", ", path: 'Patient.name[*].*'", ""] {

@@ -8,7 +8,7 @@ fn paths_are_lenient() {
     expect(
         PATIENT,
         r#"
-        Patient.name.family => "Lee","Lee"
+        Patient.name.family => "Doe","Doe"
         Resource.id => "p1"
         Observation.id =>
         name.surname =>
@@ -63,7 +63,7 @@ fn types_follow_the_model() {
         name.first().is(humanName) => true
         name.first().is(coding) => false
         gender is Cod => error: there is no type `Cod`
-        name.first().as(HumanName).family => "Lee"
+        name.first().as(HumanName).family => "Doe"
         name.as(HumanName) => error: the input of `as` must be a single item
         gender.type().select(namespace | name | baseType) => "FHIR","code","FHIR.string"
         gender.getValue().type().name => "String"

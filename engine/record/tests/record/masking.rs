@@ -100,10 +100,11 @@ fn a_header_is_masked_by_its_name() {
 #[test]
 fn a_script_s_own_credentials_are_masked_where_the_server_echoes_them() {
     let request = Message { headers: vec![("X-Api-Key", "in-header")], body: &b""[..] };
-    let url = "http://ann:in%2Faddress@127.0.0.1/a@b?name=Smith&access_token=in%2Fquery";
-    let stored = stored(Exchange { request, url, ..exchange("in-header in/query in/address Smith") }, |_| {});
-    assert_eq!(stored.url, "http://ann:****@127.0.0.1/a@b?name=Smith&access_token=****");
-    assert_eq!(stored.response.unwrap().1.body, b"**** **** **** Smith");
+    let url = "http://ann:in%2Faddress@127.0.0.1/a@b?name=Tester&access_token=in%2Fquery";
+    let stored =
+        stored(Exchange { request, url, ..exchange("in-header in/query in/address Tester") }, |_| {});
+    assert_eq!(stored.url, "http://ann:****@127.0.0.1/a@b?name=Tester&access_token=****");
+    assert_eq!(stored.response.unwrap().1.body, b"**** **** **** Tester");
 }
 
 #[test]

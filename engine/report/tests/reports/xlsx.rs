@@ -94,7 +94,7 @@ fn the_summary_counts_every_status_and_lists_every_notice() {
 
 #[test]
 fn text_stays_text() {
-    for text in ["=1+1", "O'Brien & Sons^<x>", "a\u{1}\u{1b}b", "_x000D_ _x005F_x0041_", " 007 ", "]]>😀"] {
+    for text in ["=1+1", "O'Test & Sons^<x>", "a\u{1}\u{1b}b", "_x000D_ _x005F_x0041_", " 007 ", "]]>😀"] {
         let rows = answered_with(text);
         assert!(rows[3][0] == text && rows[4][5].ends_with(&format!("\n\n{text}")), "{text:?}: {rows:?}");
     }

@@ -3,7 +3,7 @@ use assay_database::ErrorKind::{Malformed, Refused};
 use super::{Kind, Subject};
 
 const AWKWARD: [&str; 12] = [
-    "O'Brien & Sons^<x>",
+    "O'Test & Sons^<x>",
     "=1+1",
     r"C:\new\table\",
     "Zoë 山田 🩺",
