@@ -9,6 +9,7 @@ use clap::{Args, ValueEnum};
 
 use super::again::{Failed, Replay};
 use super::invocation::Typed;
+use super::report_files::ReportFiles;
 use crate::connections::ConnectionArgs;
 use crate::sandbox::fault_parser;
 use crate::server::ServerArgs;
@@ -233,21 +234,8 @@ pub struct OutputArgs {
 
 #[derive(Args)]
 pub struct ReportArgs {
-    /// Write the results as one web page
-    #[arg(long, value_name = "FILE")]
-    pub report_html: Option<PathBuf>,
-
-    /// Write the results as JSON
-    #[arg(long, value_name = "FILE")]
-    pub report_json: Option<PathBuf>,
-
-    /// Write the results as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    pub report_junit: Option<PathBuf>,
-
-    /// Write the results as an Excel workbook
-    #[arg(long, value_name = "FILE")]
-    pub report_xlsx: Option<PathBuf>,
+    #[command(flatten)]
+    pub files: ReportFiles,
 
     /// Write a FHIR TestReport for each script
     #[arg(long, value_name = "DIR")]

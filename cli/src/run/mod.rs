@@ -8,6 +8,7 @@ mod job;
 mod listing;
 mod person;
 pub mod plans;
+mod report_files;
 pub mod reports;
 mod sandboxes;
 mod save;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use assay_report::compare::Comparison;
-use assay_report::{ReportError, Run, console, exit_code, html, json, junit, test_report, text, xlsx};
+use assay_report::{Format, ReportError, Results, Run, console, exit_code, test_report, text};
 use assay_runner::Entry;
 
 use super::args::{FailOn, ReportArgs};
@@ -17,9 +17,7 @@ pub fn check_paths(args: &ReportArgs, entries: &[Entry]) -> Result<(), UsageErro
     let cannot = |path: &Path, cause: io::Error| {
         UsageError(format!("cannot write the report {}: {cause}", path.display()))
     };
-    for file in
-        [&args.report_json, &args.report_junit, &args.report_html, &args.report_xlsx].into_iter().flatten()
-    {
+    for (_, file) in &args.files.0 {
         if file
             .canonicalize()
             .is_ok_and(|real| entries.iter().flatten().any(|plan| plan.script.source.path == real))
@@ -42,24 +40,22 @@ pub fn conclude(args: &ReportArgs, runs: &[Run], mut faults: Vec<String>) -> Exi
     let compared = (runs.len() > 1).then(|| Comparison::new(runs));
     let comparison = compared.and_then(|compared| compared.map_err(|it| faults.push(it.to_string())).ok());
     let comparison = comparison.as_ref();
-    let mut write = |path: &Option<PathBuf>, write: &dyn Fn(&Path) -> Result<(), ReportError>| {
-        if let Some((path, Err(fault))) = path.as_deref().map(|path| (path, write(path))) {
+    let mut write = |path: Option<&PathBuf>, write: &dyn Fn(&Path) -> Result<(), ReportError>| {
+        if let Some((path, Err(fault))) = path.map(|path| (path, write(path))) {
             faults.push(format!("cannot write the report {}: {fault}", path.display()));
         }
     };
-    write(&args.report_json, &|file| to_file(file, |out| json::write(runs, comparison, out)));
-    write(&args.report_junit, &|file| to_file(file, |out| junit::write(runs, out)));
-    write(&args.report_html, &|file| to_file(file, |out| html::write(runs, &codes, comparison, out)));
-    write(&args.report_xlsx, &|file| {
-        xlsx::write(runs, &codes, comparison, xlsx::ROWS_PER_SHEET, BufWriter::new(File::create(file)?))
-    });
+    let results = Results { runs, exit_codes: &codes, comparison };
+    for (format, file) in &args.files.0 {
+        write(Some(file), &|file| to_file(file, format, results));
+    }
     for run in runs {
         let own = |folder: &Path| match runs.len() {
             1 => folder.to_owned(),
             _ => folder.join(text::file_name(&run.label)),
         };
-        write(&args.report_fhir, &|folder| test_report::write_all(run, &own(folder)));
-        write(&args.record, &|folder| Ok(store::copy_record(&run.record, &own(folder))?));
+        write(args.report_fhir.as_ref(), &|folder| test_report::write_all(run, &own(folder)));
+        write(args.record.as_ref(), &|folder| Ok(store::copy_record(&run.record, &own(folder))?));
     }
     // A reader that has gone away, as `head` does, changes no result.
     let out = &mut console::stdout();
@@ -72,11 +68,8 @@ pub fn conclude(args: &ReportArgs, runs: &[Run], mut faults: Vec<String>) -> Exi
     ExitCode::from(exit_code::worst(codes.into_iter().chain(doubt)))
 }
 
-fn to_file(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), ReportError>,
-) -> Result<(), ReportError> {
+fn to_file(path: &Path, format: &Format, results: Results<'_>) -> Result<(), ReportError> {
     let mut file = BufWriter::with_capacity(64 * 1024, File::create(path)?);
-    write(&mut file)?;
+    (format.write)(results, &mut file)?;
     Ok(file.flush()?)
 }

@@ -7,13 +7,16 @@ use std::sync::{Mutex, PoisonError};
 
 use assay_record::Record;
 use assay_report::compare::Comparison;
-use assay_report::{Run, Tally, html, json as json_report, junit, tell_apart, test_report, xlsx};
+use assay_report::{FORMATS, Results, Run, Tally, html, tell_apart, test_report};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::launch::Launcher;
 use crate::run::targets_of;
 use crate::{UsageError, baseline, store};
+
+/// They are a folder, so the page offers them as one Bundle.
+const TEST_REPORTS: &str = "fhir";
 
 #[derive(Default)]
 pub struct History {
@@ -88,39 +91,40 @@ pub fn changes(
 /// From their names, with commas between them. Several are compared.
 fn with_runs<T>(
     names: &str,
-    write: impl FnOnce(&[Run], &[u8], Option<&Comparison>) -> Result<T, UsageError>,
+    write: impl FnOnce(Results<'_>) -> Result<T, UsageError>,
 ) -> Result<T, UsageError> {
     let mut runs = names.split(',').map(|name| judged(open(name)?)).collect::<Result<Vec<_>, _>>()?;
     tell_apart(&mut runs);
     let codes: Vec<u8> = runs.iter().map(|run| run.tally.exit_code(false)).collect();
-    write(&runs, &codes, (runs.len() > 1).then(|| Comparison::new(&runs)).transpose()?.as_ref())
+    let comparison = (runs.len() > 1).then(|| Comparison::new(&runs)).transpose()?;
+    write(Results { runs: &runs, exit_codes: &codes, comparison: comparison.as_ref() })
 }
 
 pub fn comparison(AskedComparison { runs }: AskedComparison) -> Result<Value, UsageError> {
-    with_runs(&runs, |runs, codes, comparison| {
+    with_runs(&runs, |Results { runs, exit_codes, comparison }| {
         let mut data = Vec::new();
-        html::write_data(runs, codes, comparison, &mut data)?;
+        html::write_data(runs, exit_codes, comparison, &mut data)?;
         Ok(serde_json::from_slice(&data)?)
     })
 }
 
+/// The kind and the label of each report that can be downloaded.
+pub fn downloads() -> Value {
+    let of_files = FORMATS.iter().map(|format| (format.name(), format.label));
+    json!({"reports": of_files.chain([(TEST_REPORTS, "TestReport")]).collect::<Vec<_>>()})
+}
+
 /// A file's name, and its content.
 pub fn download(names: &str, kind: &str) -> Result<(&'static str, Vec<u8>), UsageError> {
-    with_runs(names, |runs, codes, comparison| {
-        let mut content = Vec::new();
-        let out = &mut content;
-        let name = match kind {
-            "html" => html::write(runs, codes, comparison, out).map(|()| "report.html")?,
-            "json" => json_report::write(runs, comparison, out).map(|()| "report.json")?,
-            "junit" => junit::write(runs, out).map(|()| "junit.xml")?,
-            "xlsx" => xlsx::write(runs, codes, comparison, xlsx::ROWS_PER_SHEET, Cursor::new(out))
-                .map(|()| "report.xlsx")?,
-            "fhir" => test_reports(runs)
-                .map(|bundle| *out = bundle.to_string().into())
-                .map(|()| "test-reports.json")?,
-            _ => return Err(UsageError(format!("there is no report of the kind `{kind}`"))),
-        };
-        Ok((name, content))
+    with_runs(names, |results| {
+        if kind == TEST_REPORTS {
+            return Ok(("test-reports.json", test_reports(results.runs)?.to_string().into()));
+        }
+        let format = FORMATS.iter().find(|format| format.name() == kind);
+        let format = format.ok_or_else(|| UsageError(format!("there is no report of the kind `{kind}`")))?;
+        let mut content = Cursor::new(Vec::new());
+        (format.write)(results, &mut content)?;
+        Ok((format.file_name, content.into_inner()))
     })
 }
 

@@ -13,6 +13,7 @@ use std::process::ExitCode;
 use std::thread;
 use std::time::Duration;
 
+use assay_report::FORMATS;
 use assay_transport::{Inbound, Interrupt};
 use assay_validator::STACK_BYTES;
 use clap::{Arg, Args};
@@ -30,24 +31,6 @@ const EXAMPLES: &str = "Examples:
 
 /// So that a slow request, such as the first lint of a suite, keeps no other waiting.
 const WORKERS: usize = 4;
-/// What the page has its own way to do.
-const NOT_FOR_THE_PAGE: [&str; 15] = [
-    "scripts",
-    "tests",
-    "steps",
-    "shard",
-    "watch",
-    "update",
-    "report_html",
-    "report_json",
-    "report_junit",
-    "report_xlsx",
-    "report_fhir",
-    "record",
-    "fail_on",
-    "verbose",
-    "out",
-];
 
 #[derive(Args)]
 #[command(mut_args(for_the_page), after_help = EXAMPLES)]
@@ -60,12 +43,19 @@ pub struct ServeArgs {
     run: RunArgs,
 }
 
+/// The options of `run` for what the page has its own way to do.
+fn not_for_the_page() -> Vec<&'static str> {
+    let selecting = ["scripts", "tests", "steps", "shard"];
+    let of_output = ["watch", "update", "report_fhir", "record", "fail_on", "verbose", "out"];
+    FORMATS.iter().map(|format| format.option).chain(selecting).chain(of_output).collect()
+}
+
 fn for_the_page(arg: Arg) -> Arg {
     match arg.get_id().as_str() {
         "targets" => {
             arg.required(false).help("A script, folder or package to offer, beside the shipped suites")
         }
-        id if NOT_FOR_THE_PAGE.contains(&id) => arg.hide(true),
+        id if not_for_the_page().contains(&id) => arg.hide(true),
         _ => arg,
     }
 }
@@ -79,7 +69,7 @@ struct Site<'a> {
 }
 
 pub fn run(args: &ServeArgs, common: &CommonArgs) -> Result<ExitCode, UsageError> {
-    if let Some(option) = args.run.typed.first_given(&NOT_FOR_THE_PAGE) {
+    if let Some(option) = args.run.typed.first_given(&not_for_the_page()) {
         return Err(UsageError(format!(
             "--{option} is for `assay run`; the page has its own way to do that"
         )));

@@ -85,6 +85,7 @@ impl Site<'_> {
             "stop" => Ok(self.launcher.stop()),
             "answer" => with(body, |answer| self.launcher.desk.answer(answer)),
             "history" => self.history.list(),
+            "downloads" => Ok(history::downloads()),
             "changes" => with(body, |asked| history::changes(asked, &self.launcher)),
             "comparison" => with(body, history::comparison),
             "exchange" => with(body, probe::exchange),

@@ -16,6 +16,7 @@ mod cases;
 mod error;
 mod explain;
 mod findings;
+mod formats;
 mod page;
 mod progress;
 mod run;
@@ -23,6 +24,7 @@ mod streamed;
 mod tally;
 
 pub use error::ReportError;
+pub use formats::{FORMATS, Format, Output, Results};
 pub use progress::Progress;
 pub use run::{Run, tell_apart};
 pub use tally::{Tally, exit_code};

@@ -14,7 +14,6 @@ import { Shelf } from "./suites.js";
 /** @import { Choice, Offer, State } from "./model.d.ts" */
 
 const STATE_PAUSE_MS = 300;
-const REPORTS = { html: "HTML", xlsx: "Excel", junit: "JUnit", json: "JSON", fhir: "TestReport" };
 
 const form = new Form();
 const shelf = new Shelf(start, () => {
@@ -66,16 +65,17 @@ function route() {
 function runsView(runs) {
   const names = runs.map((run) => run.name).join(",");
   const [bar, body] = [element("div.toolbar"), element("div", runs.map((run) => run.view))];
-  const finish = () => {
+  /** @param {[{ reports: [string, string][] }, ...unknown[]]} answers */
+  const finish = ([{ reports }]) => {
     /** @param {string} label @param {boolean} onlyFailed */
     const again = (label, onlyFailed) => button(label, () => void launch("rerun", { run: names, onlyFailed }));
     if (runs.length === 1) bar.append(again("Run again", false));
     if (runs.length === 1 && runs[0].run?.summary.outcome !== "passed") bar.append(again("Run what failed", true));
-    const links = Object.entries(REPORTS).map(([kind, label]) => withAttributes(element("a", label), { href: reportAddress(names, kind) }));
+    const links = reports.map(([kind, label]) => withAttributes(element("a", label), { href: reportAddress(names, kind) }));
     bar.append(element("span.downloads", element("span.aside", "Download"), links));
     if (runs.length > 1 && !runs[0].isDropped) body.replaceChildren(later(comparedView(names, runs)));
   };
-  Promise.all(runs.map((run) => run.follow())).then(finish, complain);
+  Promise.all([call("downloads"), ...runs.map((run) => run.follow())]).then(finish, complain);
   return element("div", bar, body);
 }
 
