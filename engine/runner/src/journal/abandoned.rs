@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use assay_record::{Recorder, Undo};
 use assay_transport::Interrupt;
 
+use super::file::JournalFile;
 use super::ledger::Ledger;
 use super::undo::undo;
 use crate::Server;
@@ -29,7 +31,11 @@ pub fn clean(
     let network = Network::new(timeout, recorder, &interrupt);
     let mut done = Undo::default();
     for file in newest_first(folder, &server.base) {
-        let mut ledger = Ledger::open(&file).map_err(|cause| format!("{}: {cause}", file.display()))?;
+        let mut ledger = match Ledger::open(&file) {
+            // Another process has finished it meanwhile.
+            Err(cause) if cause.kind() == ErrorKind::NotFound => continue,
+            opened => opened.map_err(|cause| format!("{}: {cause}", file.display()))?,
+        };
         undo(&mut ledger, server, &network, &mut done);
         done.remaining.extend(ledger.possibly_left());
     }
@@ -45,5 +51,5 @@ pub(super) fn newest_first(folder: &Path, base: &str) -> Vec<PathBuf> {
 
 fn journals(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> {
     let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    files.filter_map(|file| Ledger::base_if_abandoned(&file).map(|base| (file, base)))
+    files.filter_map(|file| JournalFile::base_if_abandoned(&file).map(|base| (file, base)))
 }

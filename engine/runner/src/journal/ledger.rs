@@ -1,65 +1,19 @@
-//! The journal of one server, in memory and on disk: a heading, then one line of JSON for each change.
+//! What a run has done to one server, and how it found each resource.
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Write as _};
-use std::mem;
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 
 use assay_fhir::FhirVersion;
-use assay_record::{create_private_file, create_private_folder};
 use assay_script::ResourceKey;
 use assay_transport::Headers;
 use chrono::{DateTime, Utc};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::file::{JournalFile, Line};
 use super::reader::Current;
 use super::writes::Write;
 use crate::http::answer::Identity;
-
-const FORMAT: u32 = 1;
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Heading {
-    format: u32,
-    base: String,
-    fhir_version: FhirVersion,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum Line {
-    /// How a resource was before the run: its JSON, or nothing if it was absent.
-    Found {
-        resource: String,
-        copy: Option<String>,
-        version: Option<String>,
-        /// It came into being during the run.
-        #[serde(default)]
-        new: bool,
-    },
-    Left {
-        resource: String,
-        left: Left,
-    },
-    /// Somebody else wrote to it between two of our writes.
-    Contested {
-        resource: String,
-    },
-    /// Its copy is about to be put back.
-    Restoring {
-        resource: String,
-    },
-    /// A request that may create something whose id only its answer tells.
-    Posted {
-        request: String,
-    },
-    /// The answer to the `Posted` line of this number, from 0.
-    Answered {
-        number: usize,
-    },
-}
 
 /// How our last write left a resource.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,69 +80,26 @@ pub(super) struct Ledger {
     pub items: Vec<Item>,
     indexes: FxHashMap<ResourceKey, usize>,
     posts: Vec<Option<String>>,
-    path: PathBuf,
-    /// Locked while it is open, which tells other processes that its run is alive.
-    file: File,
-    holds_unsynced_copy: bool,
+    /// What we created while the file could not be written.
+    unwritten: Vec<ResourceKey>,
+    file: JournalFile,
 }
 
 impl Ledger {
-    pub fn create(path: &Path, base: &str, fhir_version: FhirVersion) -> io::Result<Ledger> {
-        path.parent().map_or(Ok(()), create_private_folder)?;
-        let mut file = create_private_file(path)?;
-        file.lock()?;
-        let heading = Heading { format: FORMAT, base: base.to_owned(), fhir_version };
-        writeln!(file, "{}", serde_json::to_string(&heading)?)?;
-        Ok(Ledger::new(heading, path, file))
+    pub fn create(path: &Path, base: &str, version: FhirVersion) -> io::Result<Ledger> {
+        Ok(Ledger::new(JournalFile::create(path, base, version)?, base.to_owned(), version))
     }
 
     pub fn open(path: &Path) -> io::Result<Ledger> {
-        let mut file = File::options().read(true).append(true).open(path)?;
-        file.try_lock()?;
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
-        // A line that a crash cut short was written before its request, which was therefore never sent.
-        let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
-        file.set_len(whole as u64)?;
-        let mut lines = bytes[..whole].split_inclusive(|&byte| byte == b'\n');
-        let heading: Heading = serde_json::from_slice(lines.next().unwrap_or_default())?;
-        if heading.format != FORMAT {
-            return Err(io::Error::other(format!(
-                "it has format {}, and this version of Assay reads {FORMAT}",
-                heading.format
-            )));
-        }
-        let mut ledger = Ledger::new(heading, path, file);
-        for (number, line) in (2..).zip(lines) {
-            ledger.apply(
-                serde_json::from_slice(line)
-                    .map_err(|cause| io::Error::other(format!("line {number}: {cause}")))?,
-            );
-        }
+        let (file, heading, lines) = JournalFile::open(path)?;
+        let mut ledger = Ledger::new(file, heading.base, heading.fhir_version);
+        lines.into_iter().for_each(|line| ledger.apply(line));
         Ok(ledger)
     }
 
-    /// The base address of the journal in this file, unless a running process holds it.
-    pub fn base_if_abandoned(path: &Path) -> Option<String> {
-        let file = File::open(path).ok()?;
-        file.try_lock_shared().ok()?;
-        let line = BufReader::new(file).lines().next()?.ok()?;
-        Some(serde_json::from_str::<Heading>(&line).ok()?.base)
-    }
-
-    fn new(heading: Heading, path: &Path, file: File) -> Ledger {
-        let (items, indexes, posts) = Default::default();
-        let (base, version) = (heading.base, heading.fhir_version);
-        Ledger {
-            base,
-            version,
-            items,
-            indexes,
-            posts,
-            path: path.to_owned(),
-            file,
-            holds_unsynced_copy: false,
-        }
+    fn new(file: JournalFile, base: String, version: FhirVersion) -> Ledger {
+        let (items, indexes, posts, unwritten) = Default::default();
+        Ledger { base, version, items, indexes, posts, unwritten, file }
     }
 
     pub fn has_copy(&self, key: &ResourceKey) -> bool {
@@ -222,30 +133,30 @@ impl Ledger {
         current: Option<Current>,
         credentials: &Headers,
         others_since: Option<DateTime<Utc>>,
-    ) -> io::Result<Touched> {
+    ) -> Touched {
         let before = self.item(&key).map_or(Left::Untouched, |item| item.left.clone());
         let version = current.as_ref().and_then(|current| current.version.clone());
         let doomed_version = version.filter(|_| write.deletes && before != Left::Unknown);
         if before == Left::Untouched {
             let created = current.as_ref().and_then(|current| current.created);
             let is_new = created.zip(others_since).is_some_and(|(created, since)| created >= since);
-            self.found(&key, current, is_new, credentials)?;
+            self.found(&key, current, is_new, credentials);
         } else if before.is_overtaken_by(current.as_ref()) {
-            self.append(Line::Contested { resource: key.to_string() })?;
+            self.append(Line::Contested { resource: key.to_string() });
         }
-        let left = doomed_version.map_or(Left::Unknown, Left::MaybeAbsent);
-        self.append(Line::Left { resource: key.to_string(), left })?;
-        Ok(Touched { key, before })
+        self.leave(&key, doomed_version.map_or(Left::Unknown, Left::MaybeAbsent));
+        Touched { key, before }
     }
 
-    /// Makes the copies durable. Returns the number under which a request that may create is noted.
-    pub fn before_send(&mut self, may_create: Option<&str>) -> io::Result<Option<usize>> {
-        if mem::take(&mut self.holds_unsynced_copy) {
-            self.file.sync_data()?;
-        }
-        let Some(request) = may_create else { return Ok(None) };
-        self.append(Line::Posted { request: request.to_owned() })?;
-        Ok(Some(self.posts.len() - 1))
+    /// Returns the number under which a request that may create is noted.
+    pub fn before_post(&mut self, request: &str) -> usize {
+        self.append(Line::Posted { request: request.to_owned() });
+        self.posts.len() - 1
+    }
+
+    /// A write may be sent only if this succeeds.
+    pub fn before_send(&mut self) -> io::Result<()> {
+        self.file.settle()
     }
 
     pub fn after_write(
@@ -275,27 +186,26 @@ impl Ledger {
         };
         if let Some(Identity { key, version }) = identity.filter(is_new) {
             if self.item(&key).is_none() {
-                // The write has happened; if the disk fails now, the undo still has what is in memory.
-                let _ = self.found(&key, None, false, credentials);
+                self.found(&key, None, false, credentials);
             }
             self.leave(&key, Left::Present(version));
+            self.unwritten.extend(self.file.is_behind().then_some(key));
         }
     }
 
     pub fn after_answer(&mut self, posted: Option<usize>) {
         if let Some(number) = posted {
-            let _ = self.append(Line::Answered { number });
+            self.append(Line::Answered { number });
         }
     }
 
-    /// If the line cannot be written, the file still says that the effect is not known, which is safe.
     pub fn leave(&mut self, key: &ResourceKey, left: Left) {
-        let _ = self.append(Line::Left { resource: key.to_string(), left });
+        self.append(Line::Left { resource: key.to_string(), left });
     }
 
     /// Without this line, a crash only makes our own write look like somebody else's.
     pub fn before_restoring(&mut self, key: &ResourceKey) {
-        let _ = self.append(Line::Restoring { resource: key.to_string() });
+        self.append(Line::Restoring { resource: key.to_string() });
     }
 
     /// A later run has put the resource back as we left it, which gave it a new version.
@@ -312,40 +222,38 @@ impl Ledger {
     pub fn keep(&self) -> usize {
         let changed = self.items.iter().filter(|item| item.needs_undo()).count();
         if changed == 0 {
-            let _ = fs::remove_file(&self.path);
+            self.file.remove();
         }
         changed
     }
 
+    /// A line for each resource that a later undo would miss.
+    pub fn not_on_disk(&mut self) -> Vec<String> {
+        let Err(cause) = self.file.settle() else { return Vec::new() };
+        let left = self.unwritten.iter().filter(|key| self.item(key).is_some_and(Item::needs_undo));
+        let why = format!("must be deleted by hand, since the journal cannot be written: {cause}");
+        left.map(|key| format!("{}/{key} {why}", self.base)).collect()
+    }
+
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.file.path
     }
 
     fn item(&self, key: &ResourceKey) -> Option<&Item> {
         self.indexes.get(key).map(|&index| &self.items[index])
     }
 
-    fn found(
-        &mut self,
-        key: &ResourceKey,
-        current: Option<Current>,
-        new: bool,
-        credentials: &Headers,
-    ) -> io::Result<()> {
-        self.holds_unsynced_copy |= current.is_some();
+    fn found(&mut self, key: &ResourceKey, current: Option<Current>, new: bool, credentials: &Headers) {
         let (copy, version) = current.map(|current| (current.json, current.version)).unzip();
-        let written =
-            self.append(Line::Found { resource: key.to_string(), copy, version: version.flatten(), new });
+        self.append(Line::Found { resource: key.to_string(), copy, version: version.flatten(), new });
         if let Some(&index) = self.indexes.get(key) {
             self.items[index].credentials = credentials.clone();
         }
-        written
     }
 
-    fn append(&mut self, line: Line) -> io::Result<()> {
-        let text = serde_json::to_string(&line)? + "\n";
+    fn append(&mut self, line: Line) {
+        self.file.append(&line);
         self.apply(line);
-        self.file.write_all(text.as_bytes())
     }
 
     fn apply(&mut self, line: Line) {

@@ -1,6 +1,7 @@
 //! Leaving the server as it was found: copy what a write will touch, and undo the writes at the end.
 
 mod abandoned;
+mod file;
 mod ledger;
 mod reader;
 mod rehearsal;
@@ -73,6 +74,7 @@ impl<'a, 'r> Journal<'a, 'r> {
                 Cleanup::Keep => undo.kept += ledger.keep(),
                 _ => undo::undo(&mut ledger, &book.server, self.inner, &mut undo),
             }
+            undo.remaining.extend(ledger.not_on_disk());
             undo.remaining.extend(ledger.possibly_left());
         }
         undo
@@ -125,7 +127,8 @@ impl<'a, 'r> Journal<'a, 'r> {
             for write in &effect.writes {
                 touched.push(self.copy_before(&book, write, &reader)?);
             }
-            posted = lock(&book.ledger).before_send(may_create.then_some(&what)).map_err(unwritable)?;
+            posted = may_create.then(|| lock(&book.ledger).before_post(&what));
+            lock(&book.ledger).before_send().map_err(unwritable)?;
             self.inner.exchange(caller, request)
         };
         let answer = copy_and_send();
@@ -175,7 +178,7 @@ impl<'a, 'r> Journal<'a, 'r> {
         }
         let since = self.first_other_effect.get().copied();
         let note = |(key, current)| ledger.before_write(write, key, current, reader.credentials, since);
-        found.into_iter().map(note).collect::<io::Result<_>>().map_err(unwritable)
+        Ok(found.into_iter().map(note).collect())
     }
 }
 
