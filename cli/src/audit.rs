@@ -1,6 +1,5 @@
 //! `assay audit`.
 
-use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -95,11 +94,7 @@ pub fn run(args: &AuditArgs, common: &CommonArgs) -> Result<ExitCode, UsageError
         };
         let scripts: Vec<_> = scripts.iter().map(|script| with_score(json!(script), script.score)).collect();
         let report = json!({"format": 1, "totals": with_score(json!(total), total), "scripts": scripts});
-        let written = file
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(file, format!("{report:#}\n")));
-        written.map_err(|cause| UsageError(format!("cannot write {}: {cause}", file.display())))?;
+        crate::files::write(file, format!("{report:#}\n"))?;
     }
     Ok(ExitCode::from(match total.percent() {
         None => exit_code::INCONCLUSIVE,

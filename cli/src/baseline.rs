@@ -4,13 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use assay_record::Record;
+use assay_record::{Record, write_file};
 use assay_report::baseline::{Baseline, Review, Standing};
 use assay_report::{Run, Tally, exit_code};
 use clap::Args;
 
 use crate::run::ReportArgs;
-use crate::{UsageError, complain, report};
+use crate::{UsageError, complain, files, report};
 
 /// A record keeps the baseline that judged it, so that a later report agrees with the run.
 const IN_RECORD: &str = "baseline.yaml";
@@ -44,7 +44,7 @@ pub fn run(args: &BaselineArgs) -> Result<ExitCode, UsageError> {
     let old = if args.file.exists() { read(&args.file)? } else { Baseline::empty(&name) };
     let review = Review::new(&old, &Run::new(record, tally))?;
     let text = old.updated(&review, args.reason.as_deref()).to_string();
-    fs::write(&args.file, &text).map_err(|cause| UsageError(format!("cannot write {name}: {cause}")))?;
+    files::write(&args.file, &text)?;
     let [new, fixed, missing] =
         [Standing::Unexpected, Standing::Fixed, Standing::Missing].map(|it| review.with(it).count());
     crate::print(format!("{name}: {new} added or changed, {fixed} fixed, {missing} missing and removed\n"))?;
@@ -77,7 +77,7 @@ pub fn kept(record: &Record) -> Result<Option<Baseline>, UsageError> {
 }
 
 pub fn keep(baseline: &Baseline, record: &Record) -> std::io::Result<()> {
-    fs::write(record.folder().join(IN_RECORD), baseline.to_string())
+    write_file(&record.folder().join(IN_RECORD), baseline.to_string())
 }
 
 pub fn carry_over(from: &Record, to: &Record) -> Result<(), UsageError> {

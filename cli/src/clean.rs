@@ -46,7 +46,8 @@ pub fn run(args: &CleanArgs) -> Result<ExitCode, UsageError> {
     if servers.is_empty() {
         say(format!("Nothing to clean: no run from this folder has left a journal for {}", first.base));
     } else {
-        let recorder = store::create_recorder(&store::new_run_name(), Vec::new())?;
+        // It keeps no record, so that it works on a full disk.
+        let recorder = Recorder::default();
         known.secrets.declare_to(&recorder);
         for server in &servers {
             is_complete &= clean(server, known.timeout(), &recorder);

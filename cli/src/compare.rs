@@ -89,7 +89,7 @@ pub fn run(
     let presets = names.iter().map(|name| ServerArgs::with_no_server(Some(name.clone()), None).preset());
     let presets = presets.collect::<Result<Vec<_>, _>>()?;
     let mut entrants = Entrant::all(args, &presets, names, common)?;
-    reports::check_paths(output, &entrants[0].job.entries)?;
+    let _reserved = reports::reserve(output, &entrants[0].job.entries)?;
     catch_interrupts(entrants.iter().map(|entrant| entrant.job.interrupt()).collect())?;
     run_side_by_side(&mut entrants, None)?;
 

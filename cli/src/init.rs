@@ -1,7 +1,6 @@
 //! `assay init`: a small suite that works, or a copy of a shipped one, to edit.
 
 use std::borrow::Cow;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -37,9 +36,7 @@ pub fn run(args: &InitArgs) -> Result<ExitCode, UsageError> {
     let mut account = String::new();
     for (path, content) in &files {
         let path = args.folder.join(path);
-        let written =
-            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, content));
-        written.map_err(|cause| UsageError(format!("cannot write {}: {cause}", path.display())))?;
+        crate::files::write(&path, content)?;
         account += &format!("Wrote {}\n", path.strip_prefix(".").unwrap_or(&path).display());
     }
     let folder = args.folder.display().to_string();

@@ -9,6 +9,7 @@ mod connections;
 mod convert;
 mod coverage;
 mod eval;
+mod files;
 mod generate;
 mod init;
 mod lint;

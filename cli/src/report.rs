@@ -34,7 +34,7 @@ pub fn run(args: &RenderArgs) -> Result<ExitCode, UsageError> {
         runs.push(baseline::judged(record, tally, baseline.as_ref())?);
     }
     tell_apart(&mut runs);
-    reports::check_paths(&args.reports, &[])?;
+    let _reserved = reports::reserve(&args.reports, &[])?;
     Ok(reports::conclude(&args.reports, &runs, Vec::new()))
 }
 

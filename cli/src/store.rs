@@ -1,10 +1,11 @@
 //! `.assay/` in the working folder, where run records and journals go.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, io, process};
 
-use assay_record::{Observer, Record, Recorder, create_private_folder};
+use assay_record::{Observer, Record, Recorder, create_private_folder, write_file};
 use chrono::{NaiveDateTime, TimeDelta, Utc};
 
 use crate::UsageError;
@@ -55,9 +56,9 @@ pub fn find_record(word: Option<&str>) -> Result<Record, UsageError> {
     names.retain(|name| name.starts_with(word.unwrap_or_default()));
     let place = runs_folder();
     let name = match (word, names.as_slice()) {
-        // What `assay clean` records is no run.
+        // One that cannot be read is not passed over, or an earlier success would stand for it.
         (None, [.., last]) => {
-            names.iter().rfind(|name| Record::open(&record_folder(name)).is_ok()).unwrap_or(last)
+            names.iter().rfind(|name| Record::is_over(&record_folder(name))).unwrap_or(last)
         }
         (Some(word), [first, rest @ ..]) if rest.is_empty() || first == word => first,
         (None, []) => return Err(UsageError(format!("there is no recorded run under {}", place.display()))),
@@ -81,7 +82,7 @@ pub fn is_own(record: &Path) -> bool {
         .is_some_and(|(it, runs)| it.starts_with(runs))
 }
 
-/// Deletes all records but the newest, and those that are old. One that the user has renamed stays.
+/// Deletes all records but the newest, and those that are old. One that is renamed or in use stays.
 pub fn prune() {
     let started = |run: fs::DirEntry| {
         let name = run.file_name().into_string().ok()?;
@@ -93,15 +94,22 @@ pub fn prune() {
     runs.sort_by(|one, other| other.cmp(one));
     let oldest = Utc::now() - TimeDelta::days(KEPT_DAYS);
     for (index, (time, folder)) in runs.iter().enumerate() {
-        if (index >= KEPT_RUNS || *time < oldest) && !Record::is_being_written(folder) {
+        if index >= KEPT_RUNS || *time < oldest {
             // The next run tries again.
-            let _ = fs::remove_dir_all(folder);
+            let _ = Record::delete_if_unused(folder);
         }
     }
 }
 
 pub fn sequences_file() -> Result<PathBuf, UsageError> {
-    Ok(create_folder().map(|()| Path::new(FOLDER).join("sequences.json"))?)
+    create_folder().map_err(|cause| crate::files::unwritable(Path::new(FOLDER), &cause))?;
+    Ok(Path::new(FOLDER).join("sequences.json"))
+}
+
+/// Other runs in this folder wait for their turn until the file is dropped.
+pub fn take_turn() -> io::Result<File> {
+    let lock = File::create(Path::new(FOLDER).join("lock"))?;
+    lock.lock().map(|()| lock)
 }
 
 pub fn create_recorder<'a>(
@@ -109,14 +117,17 @@ pub fn create_recorder<'a>(
     observers: Vec<&'a mut dyn Observer>,
 ) -> Result<Recorder<'a>, UsageError> {
     let created = create_folder().and_then(|()| Recorder::create(&record_folder(run_name), observers));
-    created.map_err(|cause| {
-        UsageError(format!("cannot keep the run's record under {FOLDER} in the working folder: {cause}"))
-    })
+    created.map_err(cannot_record)
+}
+
+pub fn cannot_record(cause: io::Error) -> UsageError {
+    UsageError(format!("cannot keep the run's record under {FOLDER} in the working folder: {cause}"))
 }
 
 pub fn create_folder() -> io::Result<()> {
     create_private_folder(Path::new(FOLDER))?;
-    fs::write(Path::new(FOLDER).join(".gitignore"), "*\n")
+    let ignore = Path::new(FOLDER).join(".gitignore");
+    if ignore.exists() { Ok(()) } else { write_file(&ignore, "*\n") }
 }
 
 /// Takes the place of an earlier record, and of nothing else.
@@ -125,16 +136,21 @@ pub fn copy_record(record: &Record, folder: &Path) -> io::Result<()> {
     if folder.canonicalize()? == record.folder().canonicalize()? {
         return Ok(());
     }
-    match Record::open(folder) {
-        Ok(earlier) => crate::baseline::kept_in(&earlier).map_or(Ok(()), fs::remove_file)?,
-        Err(_) if fs::read_dir(folder)?.next().is_none() => {}
-        Err(_) => return Err(io::Error::other("the folder holds other files than a record")),
+    let _turn = take_turn();
+    let earlier = Record::open(folder).ok();
+    if earlier.is_none() && fs::read_dir(folder)?.next().is_some() {
+        return Err(io::Error::other("the folder holds other files than a record"));
     }
+    // The earlier record stays until all of this one is on the disk.
+    let copies = tempfile::Builder::new().prefix(".assay-").tempdir_in(folder)?;
+    let mut names = Vec::new();
     for file in fs::read_dir(record.folder())? {
         let file = file?;
         if file.file_type()?.is_file() {
-            fs::copy(file.path(), folder.join(file.file_name()))?;
+            fs::copy(file.path(), copies.path().join(file.file_name()))?;
+            names.push(file.file_name());
         }
     }
-    Ok(())
+    earlier.and_then(|earlier| crate::baseline::kept_in(&earlier)).map_or(Ok(()), fs::remove_file)?;
+    names.iter().try_for_each(|name| fs::rename(copies.path().join(name), folder.join(name)))
 }

@@ -12,6 +12,7 @@ use assay_hl7v2::Charset;
 use assay_report::exit_code;
 use clap::{Args, ValueEnum};
 
+use crate::files::write;
 use crate::validate::messages;
 use crate::{CommonArgs, UsageError, print};
 use fhir::Converter;
@@ -90,9 +91,4 @@ pub fn run(args: &ConvertArgs, common: &CommonArgs) -> Result<ExitCode, UsageErr
 
 fn read(path: &Path) -> Result<Vec<u8>, UsageError> {
     fs::read(path).map_err(|cause| UsageError(format!("cannot read {}: {cause}", path.display())))
-}
-
-fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<(), UsageError> {
-    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, content));
-    written.map_err(|cause| UsageError(format!("cannot write {}: {cause}", path.display())))
 }

@@ -1,7 +1,6 @@
 //! Writes messages as they are made: to standard output, to one file, or to a file each.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, is_separator};
 
@@ -9,9 +8,10 @@ use assay_hl7v2::Message;
 use assay_hl7v2::xml::{Root, V2XML_NAMESPACE, write_positional};
 use assay_hl7v2_maker::Kind;
 use assay_hl7v2_profile::to_v2xml;
+use assay_record::{Draft, write_file};
 use clap::ValueEnum;
 
-use crate::UsageError;
+use crate::{UsageError, files};
 
 const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
 
@@ -32,7 +32,28 @@ pub struct Output<'a> {
     format: Format,
     total: u64,
     /// Opened for the first message, so that a command that makes none leaves an old file alone.
-    stream: Option<BufWriter<Box<dyn Write>>>,
+    stream: Option<Stream>,
+}
+
+enum Stream {
+    File(Draft),
+    Standard(BufWriter<Stdout>),
+}
+
+impl Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match self {
+            Stream::File(draft) => draft.write_all(bytes),
+            Stream::Standard(out) => out.write_all(bytes),
+        }
+    }
+
+    fn finish(self) -> io::Result<()> {
+        match self {
+            Stream::File(draft) => draft.finish(),
+            Stream::Standard(mut out) => out.flush(),
+        }
+    }
 }
 
 impl<'a> Output<'a> {
@@ -67,10 +88,9 @@ impl<'a> Output<'a> {
                 let extension = if self.format == Format::Er7 { "hl7" } else { "xml" };
                 let name =
                     format!("{number:0digits$}-{name}.{extension}", digits = self.total.to_string().len());
-                create(&folder.join(name))
-                    .and_then(|mut it| it.write_all(&[self.start().as_bytes(), &body].concat()))
+                write_file(&folder.join(name), [self.start().as_bytes(), &body].concat())
             }
-            None => self.stream().and_then(|stream| stream.write_all(&body)),
+            None => self.stream().and_then(|stream| stream.write(&body)),
         };
         self.outcome(written)
     }
@@ -78,7 +98,7 @@ impl<'a> Output<'a> {
     pub fn finish(mut self) -> Result<(), UsageError> {
         let end = if self.is_batch() { "</MESSAGEBATCH>\n" } else { "" };
         let Some(mut stream) = self.stream.take() else { return Ok(()) };
-        self.outcome(stream.write_all(end.as_bytes()).and_then(|()| stream.flush())).map(drop)
+        self.outcome(stream.write(end.as_bytes()).and_then(|()| stream.finish())).map(drop)
     }
 
     /// A document has one root.
@@ -95,15 +115,15 @@ impl<'a> Output<'a> {
         }
     }
 
-    fn stream(&mut self) -> io::Result<&mut impl Write> {
+    fn stream(&mut self) -> io::Result<&mut Stream> {
         let stream = match self.stream.take() {
             Some(stream) => stream,
             None => {
-                let mut stream = BufWriter::new(match self.path {
-                    Some(path) => Box::new(create(path)?) as Box<dyn Write>,
-                    None => Box::new(io::stdout()),
-                });
-                stream.write_all(self.start().as_bytes())?;
+                let mut stream = match self.path {
+                    Some(path) => Stream::File(Draft::create(path)?),
+                    None => Stream::Standard(BufWriter::new(io::stdout())),
+                };
+                stream.write(self.start().as_bytes())?;
                 stream
             }
         };
@@ -115,12 +135,7 @@ impl<'a> Output<'a> {
             (Ok(()), _) => Ok(ControlFlow::Continue(())),
             (Err(cause), None) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(ControlFlow::Break(())),
             (Err(cause), None) => Err(cause.into()),
-            (Err(cause), Some(path)) => Err(UsageError(format!("cannot write {}: {cause}", path.display()))),
+            (Err(cause), Some(path)) => Err(files::unwritable(path, &cause)),
         }
     }
-}
-
-/// With the folders above it.
-pub fn create(path: &Path) -> io::Result<File> {
-    path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path))
 }

@@ -1,7 +1,6 @@
 //! `assay generate script`: a script that sends or receives some events about one patient.
 
 use std::cell::RefCell;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -10,7 +9,6 @@ use assay_hl7v2_profile::{Disk, Files, is_profile};
 use assay_report::exit_code;
 use clap::{Args, ValueEnum};
 
-use super::output;
 use super::source::{self, SourceArgs};
 use crate::{UsageError, print};
 
@@ -128,10 +126,7 @@ pub fn write_new(folder: &Path, files: &[(PathBuf, Vec<u8>)]) -> Result<String, 
     }
     let write = |(name, bytes): &(PathBuf, Vec<u8>)| {
         let path = folder.join(name);
-        match output::create(&path).and_then(|mut file| file.write_all(bytes)) {
-            Ok(()) => Ok(format!("Wrote {}\n", shown(&path))),
-            Err(cause) => Err(UsageError(format!("cannot write {}: {cause}", path.display()))),
-        }
+        crate::files::write(&path, bytes).map(|()| format!("Wrote {}\n", shown(&path)))
     };
     files.iter().map(write).collect()
 }

@@ -1,18 +1,18 @@
-//! The JSON report, written a script at a time to a temporary file, so that its own is whole or untouched.
+//! The JSON report, written a script at a time.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use assay_lint::Report;
-use assay_record::Totals;
+use assay_record::{Draft, Totals};
 
 use crate::UsageError;
+use crate::files::unwritable;
 
 pub struct JsonReport {
     path: PathBuf,
     /// Or the first fault in writing to it.
-    out: io::Result<BufWriter<File>>,
+    out: io::Result<Draft>,
     tests: Totals,
     separator: &'static str,
 }
@@ -20,7 +20,7 @@ pub struct JsonReport {
 impl JsonReport {
     pub fn create(path: &Path) -> Result<JsonReport, UsageError> {
         let open = || {
-            let mut out = BufWriter::new(tempfile::tempfile()?);
+            let mut out = Draft::create(path)?;
             out.write_all(br#"{"format":1,"scripts":["#).map(|()| out)
         };
         let out = Ok(open().map_err(|cause| unwritable(path, &cause))?);
@@ -42,15 +42,8 @@ impl JsonReport {
         let (tests, scripts) = (serde_json::to_string(&self.tests)?, serde_json::to_string(scripts)?);
         let closed = self.out.and_then(|mut out| {
             writeln!(out, "\n],\"totals\":{tests},\"scriptTotals\":{scripts}}}")?;
-            let mut whole = out.into_inner()?;
-            whole.rewind()?;
-            self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            io::copy(&mut whole, &mut File::create(&self.path)?).map(drop)
+            out.finish()
         });
         closed.map_err(|cause| unwritable(&self.path, &cause))
     }
-}
-
-fn unwritable(path: &Path, cause: &io::Error) -> UsageError {
-    UsageError(format!("cannot write {}: {cause}", path.display()))
 }

@@ -29,6 +29,9 @@ pub struct Job<'a> {
     servers: Servers<'a>,
     notices: Notices,
     invocation: Invocation,
+    /// Open from the end of the run, so that no pruning takes it before it is reported.
+    _record: Option<Record>,
+    outran_its_record: bool,
 }
 
 impl<'a> Job<'a> {
@@ -95,7 +98,18 @@ impl<'a> Job<'a> {
         notices.extend(warnings.map(|warning| (NoticeKind::Warning, warning)));
         let mut scope = scope::of(args, &entries, settings.shard);
         scope.some_scripts |= entries.len() < found;
-        Ok(Job { entries, settings, is_watched: false, scope, preset, servers, notices, invocation })
+        Ok(Job {
+            entries,
+            settings,
+            is_watched: false,
+            scope,
+            preset,
+            servers,
+            notices,
+            invocation,
+            _record: None,
+            outran_its_record: false,
+        })
     }
 
     /// Raising it ends the run in good order.
@@ -121,11 +135,12 @@ impl<'a> Job<'a> {
     /// The run that it has made, held against a baseline.
     pub fn judged(
         &self,
-        tally: Tally,
+        mut tally: Tally,
         baseline: Option<&Baseline>,
         faults: &mut Vec<String>,
     ) -> Result<Run, UsageError> {
         let record = Record::open(&store::record_folder(&self.settings.run_name))?;
+        tally.outran_its_record = self.outran_its_record;
         let unkept = baseline.and_then(|baseline| crate::baseline::keep(baseline, &record).err());
         faults.extend(unkept.map(|cause| format!("the run's record lacks its baseline: {cause}")));
         crate::baseline::judged(record, tally, baseline)
@@ -168,6 +183,8 @@ impl<'a> Job<'a> {
             scripts: self.entries.len(),
             no_content: settings.no_content,
         }));
+        // With no record there would be no report, so nothing is sent.
+        recorder.check().map_err(store::cannot_record)?;
         for (kind, message) in mem::take(&mut self.notices) {
             recorder.emit(Event::Notice(Notice { script: None, kind, message }));
         }
@@ -175,8 +192,13 @@ impl<'a> Job<'a> {
             assay_runner::run(&self.entries, settings, &recorder, &self.servers.interrupt, person);
         let noted =
             self.invocation.write(&store::record_folder(&settings.run_name), &recorder, settings.no_content);
-        let finished = recorder.finish().and(noted);
-        faults.extend(finished.err().map(|cause| format!("the run's record is incomplete: {cause}")));
+        let _turn = store::take_turn();
+        let finished = recorder.finish();
+        self._record = Record::open(&store::record_folder(&settings.run_name)).ok();
+        self.outran_its_record = finished.is_err();
+        faults.extend(
+            finished.and(noted).err().map(|cause| format!("the run's record is incomplete: {cause}")),
+        );
         // Trying asserts out must not push out the run that they are tried on.
         if settings.replay.is_none() && settings.writing != Writing::Rehearsed {
             store::prune();

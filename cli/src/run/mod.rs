@@ -56,7 +56,7 @@ fn run_job(args: &RunArgs, preset: &Preset, job: &mut Job) -> Result<ExitCode, U
     let output = &args.output.reports;
     let baseline = baseline::chosen(output, preset.baseline.as_deref())?;
     let mut listing = Listing::default();
-    reports::check_paths(output, &job.entries)?;
+    let _reserved = reports::reserve(output, &job.entries)?;
     let (mut tally, mut progress) = (Tally::new(output.verbose), Progress::new(output.verbose));
     let interrupt = job.interrupt();
     catch_interrupts(vec![interrupt.clone()])?;

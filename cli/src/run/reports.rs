@@ -1,19 +1,22 @@
 //! Writing the reports that the user asked for, of one run or of several.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::{fs, io};
 
+use assay_record::Draft;
 use assay_report::compare::Comparison;
 use assay_report::{Format, ReportError, Results, Run, console, exit_code, test_report, text};
 use assay_runner::Entry;
 
 use super::args::{FailOn, ReportArgs};
+use crate::files::Reserved;
 use crate::{UsageError, complain, store};
 
-/// A path that cannot be written is found before the run, not after it. No stale report outlives a crash.
-pub fn check_paths(args: &ReportArgs, entries: &[Entry]) -> Result<(), UsageError> {
+/// A path that cannot be written is found before the run, not after it. What it gives is held until the reports
+/// are written.
+pub fn reserve(args: &ReportArgs, entries: &[Entry]) -> Result<Vec<Reserved>, UsageError> {
+    let mut reserved = Vec::new();
     let cannot = |path: &Path, cause: io::Error| {
         UsageError(format!("cannot write the report {}: {cause}", path.display()))
     };
@@ -24,13 +27,11 @@ pub fn check_paths(args: &ReportArgs, entries: &[Entry]) -> Result<(), UsageErro
         {
             return Err(cannot(file, io::Error::other("it is one of the scripts")));
         }
-        file.parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| File::create(file))
-            .map_err(|cause| cannot(file, cause))?;
+        reserved.extend(Reserved::new(file).map_err(|cause| cannot(file, cause))?);
     }
     let mut folders = args.report_fhir.iter().chain(&args.record);
-    folders.try_for_each(|folder| fs::create_dir_all(folder).map_err(|cause| cannot(folder, cause)))
+    folders.try_for_each(|folder| fs::create_dir_all(folder).map_err(|cause| cannot(folder, cause)))?;
+    Ok(reserved)
 }
 
 /// Writes each report even if another cannot be written. Several runs are compared.
@@ -69,7 +70,7 @@ pub fn conclude(args: &ReportArgs, runs: &[Run], mut faults: Vec<String>) -> Exi
 }
 
 fn to_file(path: &Path, format: &Format, results: Results<'_>) -> Result<(), ReportError> {
-    let mut file = BufWriter::with_capacity(64 * 1024, File::create(path)?);
+    let mut file = Draft::create(path)?;
     (format.write)(results, &mut file)?;
-    Ok(file.flush()?)
+    Ok(file.finish()?)
 }

@@ -53,12 +53,7 @@ pub fn save(args: &SaveArgs, common: &CommonArgs) -> Result<ExitCode, UsageError
         return Err(UsageError(format!("{} holds more than {MAX_FILES} files", suite.root().display())));
     }
     let preset_name = prepared.fixed.preset.as_deref().or(preset.name.as_deref());
-    let write = |name: PathBuf, content: &[u8]| {
-        let file = args.out.join(name);
-        let written =
-            file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&file, content));
-        written.map_err(|cause| UsageError(format!("cannot write {}: {cause}", file.display())))
-    };
+    let write = |name: PathBuf, content: &[u8]| crate::files::write(&args.out.join(name), content);
     for file in &files {
         write(file.strip_prefix(suite.root())?.into(), &suite.read(file).map_err(UsageError)?)?;
     }

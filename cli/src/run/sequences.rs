@@ -2,10 +2,11 @@
 //! crash nor another run at the same time can give a value twice.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::sync::{Mutex, PoisonError};
 
+use assay_record::write_file;
 use assay_runner::Entry;
 use assay_script::Plan;
 use serde::{Deserialize, Serialize};
@@ -36,8 +37,7 @@ pub fn starts(entries: &[Entry], mut known: Starts, only_looks: bool) -> Result<
     }
     let file = store::sequences_file()?;
     let mut take = || {
-        let lock = File::create(file.with_extension("lock"))?;
-        lock.lock()?;
+        let _turn = store::take_turn()?;
         let mut state = match fs::read(&file) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => {
                 State { format: FORMAT, next: BTreeMap::new() }
@@ -61,8 +61,7 @@ pub fn starts(entries: &[Entry], mut known: Starts, only_looks: bool) -> Result<
         if only_looks {
             return Ok(());
         }
-        let draft = file.with_extension("new");
-        fs::write(&draft, serde_json::to_vec_pretty(&state)?).and_then(|()| fs::rename(&draft, &file))
+        write_file(&file, serde_json::to_vec_pretty(&state)?)
     };
     take().map_err(|cause: io::Error| UsageError(format!("cannot use {}: {cause}", file.display())))?;
     Ok(known)

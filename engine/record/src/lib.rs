@@ -1,6 +1,7 @@
 //! The events of a run and their storage. The runner writes them and the reports read them.
 
 mod claims;
+mod draft;
 mod event;
 mod exchange;
 mod lines;
@@ -17,6 +18,7 @@ mod withhold;
 mod writer;
 
 pub use claims::{NOT_CLAIMED, NOT_IN_STATEMENT};
+pub use draft::{Draft, hidden_file_beside, replaceable, write_file};
 pub use event::{
     ActionKind, ActionResult, Event, Excerpt, Location, Notice, NoticeKind, Phase, RunEnd, RunStart,
     ScriptEnd, ScriptStart, TestResult, Undo, Waiting,
@@ -37,6 +39,6 @@ pub use writer::{Observer, Recorder};
 pub const FORMAT: u32 = 1;
 
 const EVENTS_FILE: &str = "events.jsonl";
-/// Locked for as long as its run lasts.
+/// Its run holds the lock alone, and then its readers share it.
 const LOCK_FILE: &str = "lock";
 const EXCHANGES_FILE: &str = "exchanges.log";

@@ -1,5 +1,5 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
+use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -38,10 +38,13 @@ pub struct ScriptRecord {
 pub struct Record {
     folder: PathBuf,
     start: RunStart,
+    /// Keeps other runs from deleting it.
+    _lock: Option<File>,
 }
 
 impl Record {
     pub fn open(folder: &Path) -> Result<Record, RecordError> {
+        let _lock = File::open(folder.join(LOCK_FILE)).ok().filter(|lock| lock.try_lock_shared().is_ok());
         let path = folder.join(EVENTS_FILE);
         // The format is read alone first, since a newer one may have changed all the rest.
         let first: Option<Value> = Lines::from(&path, Spot::default())?.next().transpose()?;
@@ -50,7 +53,10 @@ impl Record {
             return Err(RecordError::Format { path, found });
         }
         match Lines::from(&path, Spot::default())?.next().transpose()? {
-            Some(Event::RunStarted(start)) => Ok(Record { folder: folder.into(), start }),
+            Some(Event::RunStarted(start)) => Ok(Record { folder: folder.into(), start, _lock }),
+            None => {
+                Err(RecordError::Damaged { path, line: 1, cause: "it was cut short as its run began".into() })
+            }
             _ => Err(RecordError::Damaged { path, line: 1, cause: "it does not begin with a run".into() }),
         }
     }
@@ -71,7 +77,7 @@ impl Record {
     pub fn events_from(&self, offset: u64, bytes: u64) -> Result<(Vec<Event>, u64), RecordError> {
         let mut lines = Lines::from(&self.folder.join(EVENTS_FILE), Spot::at(offset))?;
         let (mut events, mut next) = (Vec::new(), offset);
-        while let Some(event) = lines.next().filter(|_| next - offset < bytes && !lines.is_cut_short()) {
+        while let Some(event) = lines.next().filter(|_| next - offset < bytes) {
             events.push(event?);
             next = lines.spot.offset;
         }
@@ -137,7 +143,22 @@ impl Record {
 
     /// Whether a run is still writing to this folder.
     pub fn is_being_written(folder: &Path) -> bool {
-        File::open(folder.join(LOCK_FILE)).is_ok_and(|lock| lock.try_lock().is_err())
+        File::open(folder.join(LOCK_FILE))
+            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Whether a run was recorded here and is over, however it ended.
+    pub fn is_over(folder: &Path) -> bool {
+        folder.join(EVENTS_FILE).exists() && !Record::is_being_written(folder)
+    }
+
+    /// Deletes a record, unless it is being written or read.
+    pub fn delete_if_unused(folder: &Path) -> io::Result<()> {
+        let lock = File::open(folder.join(LOCK_FILE));
+        match lock.as_ref().map(File::try_lock) {
+            Ok(Err(TryLockError::WouldBlock)) => Ok(()),
+            _ => fs::remove_dir_all(folder),
+        }
     }
 
     /// Hands over every exchange with its script and step, in order, as far as the record is whole.
@@ -147,9 +168,9 @@ impl Record {
     ) -> Result<(), RecordError> {
         let path = self.folder.join(EXCHANGES_FILE);
         let mut scan = || {
-            let (mut file, mut line, mut offset) = (BufReader::new(File::open(&path)?), String::new(), 0);
-            while file.read_line(&mut line)? > 0 && line.ends_with('\n') {
-                let heading: Heading<String> = serde_json::from_str(&line)?;
+            let (mut file, mut line, mut offset) = (BufReader::new(File::open(&path)?), Vec::new(), 0);
+            while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+                let heading: Heading<String> = serde_json::from_slice(&line)?;
                 let indexed =
                     Indexed { id: ExchangeId(offset), purpose: heading.purpose, is_masked: heading.masked };
                 visit(heading.script, heading.step, indexed);

@@ -27,8 +27,27 @@ pub struct Recorder<'a> {
 
 struct Files {
     _lock: File,
-    events: BufWriter<File>,
-    exchanges: BufWriter<File>,
+    events: Log,
+    exchanges: Log,
+}
+
+/// A full disk must not end a run before it has cleaned up, so a fault waits for `finish`.
+struct Log {
+    file: BufWriter<File>,
+    fault: Option<io::Error>,
+}
+
+impl Log {
+    fn create(path: &Path) -> io::Result<Log> {
+        Ok(Log { file: BufWriter::with_capacity(BUFFER_BYTES, create_private_file(path)?), fault: None })
+    }
+
+    /// Nothing follows a fault, even if there is room again: a file may end early, but has no gap.
+    fn write(&mut self, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) {
+        if self.fault.is_none() {
+            self.fault = write(&mut self.file).err();
+        }
+    }
 }
 
 #[derive(Default)]
@@ -39,18 +58,15 @@ struct State<'a> {
     files: Option<Files>,
     exchange_bytes: u64,
     is_watched: bool,
-    /// A full disk must not end a run before it has cleaned up, so the fault waits for `finish`.
-    fault: Option<io::Error>,
 }
 
 impl<'a> Recorder<'a> {
     pub fn create(folder: &Path, observers: Vec<&'a mut dyn Observer>) -> io::Result<Recorder<'a>> {
         create_private_folder(folder)?;
-        let open =
-            |name| create_private_file(&folder.join(name)).map(|f| BufWriter::with_capacity(BUFFER_BYTES, f));
+        let open = |name| Log::create(&folder.join(name));
         let lock = create_private_file(&folder.join(LOCK_FILE))?;
         // A file system without locks only lets a very long run's record be pruned.
-        let _ = lock.try_lock();
+        let _ = lock.lock();
         let files = Some(Files { _lock: lock, events: open(EVENTS_FILE)?, exchanges: open(EXCHANGES_FILE)? });
         Ok(Recorder { state: Mutex::new(State { observers, files, ..State::default() }) })
     }
@@ -91,8 +107,7 @@ impl<'a> Recorder<'a> {
         let mut state = self.state();
         state.masker.event(&mut event);
         state.withholder.iter_mut().for_each(|withholder| withholder.event(&mut event));
-        let written = state.write_event(&event);
-        state.note(written);
+        state.write_event(&event);
         state.observers.iter_mut().for_each(|observer| observer.observe(&event));
     }
 
@@ -125,11 +140,21 @@ impl<'a> Recorder<'a> {
         self.state().store(&borrowed, step, was_masked)
     }
 
+    /// Fails if an event could not be written.
+    pub fn check(&self) -> io::Result<()> {
+        let state = self.state();
+        let fault = state.files.as_ref().and_then(|files| files.events.fault.as_ref());
+        fault.map_or(Ok(()), |fault| Err(io::Error::new(fault.kind(), fault.to_string())))
+    }
+
     /// Completes the files, and gives the first fault that writing them met.
     pub fn finish(self) -> io::Result<()> {
-        let mut state = self.state();
-        let flushed = state.flush();
-        state.fault.take().map_or(flushed, Err)
+        let Some(Files { mut events, mut exchanges, _lock }) = self.state().files.take() else {
+            return Ok(());
+        };
+        exchanges.write(Write::flush);
+        events.write(Write::flush);
+        events.fault.or(exchanges.fault).map_or(Ok(()), Err)
     }
 
     fn state(&self) -> MutexGuard<'_, State<'a>> {
@@ -146,35 +171,30 @@ impl State<'_> {
     ) -> ExchangeId {
         let id = ExchangeId(self.exchange_bytes);
         self.learn_secrets(exchange);
-        let written = match self.withholder.as_ref().map(|withholder| withholder.address(exchange.url)) {
+        match self.withholder.as_ref().map(|withholder| withholder.address(exchange.url)) {
             Some(url) => self.write_exchange(&emptied(exchange, &url), step, was_masked),
             None => self.write_exchange(exchange, step, was_masked),
-        };
-        self.note(written);
+        }
         id
     }
 
-    fn note(&mut self, written: io::Result<()>) {
-        if let Err(fault) = written {
-            self.fault.get_or_insert(fault);
+    fn write_event(&mut self, event: &Event) {
+        let Some(Files { events, exchanges, .. }) = &mut self.files else { return };
+        let is_end = matches!(event, Event::RunFinished(_));
+        let flushes =
+            self.is_watched || is_end || matches!(event, Event::RunStarted(_) | Event::ScriptFinished(_));
+        if flushes {
+            exchanges.write(Write::flush);
         }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.files
-            .iter_mut()
-            .try_for_each(|files| files.exchanges.flush().and_then(|()| files.events.flush()))
-    }
-
-    fn write_event(&mut self, event: &Event) -> io::Result<()> {
-        let Some(Files { events, .. }) = &mut self.files else { return Ok(()) };
-        serde_json::to_writer(&mut *events, event)?;
-        events.write_all(b"\n")?;
-        if self.is_watched || matches!(event, Event::RunStarted(_) | Event::ScriptFinished(_)) {
-            self.flush()
-        } else {
-            Ok(())
+        // Only a whole record says that its run finished.
+        if is_end && exchanges.fault.is_some() {
+            return;
         }
+        events.write(|file| {
+            serde_json::to_writer(&mut *file, event)?;
+            file.write_all(b"\n")?;
+            if flushes { file.flush() } else { Ok(()) }
+        });
     }
 
     /// A script can carry credentials of its own, and a server can echo them.
@@ -185,15 +205,10 @@ impl State<'_> {
         self.masker.add_secrets_of_url(exchange.url);
     }
 
-    fn write_exchange(
-        &mut self,
-        exchange: &Exchange<&str, &[u8]>,
-        step: Option<StepId>,
-        was_masked: bool,
-    ) -> io::Result<()> {
+    fn write_exchange(&mut self, exchange: &Exchange<&str, &[u8]>, step: Option<StepId>, was_masked: bool) {
         let (masker, Some(files)) = (&self.masker, &mut self.files) else {
             self.exchange_bytes += 1;
-            return Ok(());
+            return;
         };
         let keeps_bodies = exchange.purpose != Purpose::Journal;
         let (request_headers, request_body) = masked(masker, &exchange.request, keeps_bodies);
@@ -217,13 +232,13 @@ impl State<'_> {
                     .iter()
                     .any(|body| matches!(body, Cow::Owned(own) if !own.is_empty())),
             elapsed_micros: exchange.elapsed_micros,
-        })?;
+        })
+        .expect("text and numbers can be written to memory");
         heading.push(b'\n');
         for part in [&heading[..], &request_body, &response_body, b"\n"] {
-            files.exchanges.write_all(part)?;
+            files.exchanges.write(|file| file.write_all(part));
             self.exchange_bytes += part.len() as u64;
         }
-        Ok(())
     }
 }
 

@@ -28,6 +28,7 @@ pub fn write(runs: &[Run], out: &mut dyn Write) -> Result<(), ReportError> {
     }
     let mut totals: Totals = of_scripts.iter().copied().sum();
     totals.fail += runs.iter().flat_map(missing).count();
+    totals.error += runs.iter().filter(|run| is_cut_short(run)).count();
     let mut of_scripts = of_scripts.into_iter();
     let ends = runs.iter().filter_map(|run| run.tally.end.as_ref());
     let elapsed_micros = ends.map(|end| end.elapsed_micros).max().unwrap_or(0);
@@ -43,6 +44,7 @@ pub fn write(runs: &[Run], out: &mut dyn Write) -> Result<(), ReportError> {
             suites.write_script(&script, &of_scripts.next().unwrap_or_default()).map_err(ReportError::Write)
         })?;
         suites.write_missing()?;
+        suites.write_if_cut_short()?;
     }
     xml.write_event(Xml::End(root.to_end()))?;
     let mut out = xml.into_inner();
@@ -56,6 +58,11 @@ fn remark<'r>(run: &'r Run, script: &ScriptRecord, case: &Case) -> Option<&'r Re
 
 fn missing(run: &Run) -> impl Iterator<Item = &Remark> {
     run.tally.review.iter().flat_map(|review| review.with(Standing::Missing))
+}
+
+/// An interrupted run has a result for each test. One that crashed has only those that came before.
+fn is_cut_short(run: &Run) -> bool {
+    !run.tally.is_complete() && !run.tally.was_interrupted()
 }
 
 /// CI is to go red exactly when the exit code does.
@@ -162,6 +169,20 @@ impl<W: Write> Suites<'_, W> {
             let testcase = element("testcase", &[("name", &remark.subject()), ("classname", &name)]);
             self.write_detail(testcase, Verdict::Fail, &remark.account(), &remark.account())?;
         }
+        self.xml.write_event(Xml::End(suite.to_end()))
+    }
+
+    fn write_if_cut_short(&mut self) -> io::Result<()> {
+        if !is_cut_short(self.run) {
+            return Ok(());
+        }
+        let name = format!("{}run", self.prefix);
+        let suite = counting_element("testsuite", &name, &Totals { error: 1, ..Totals::default() }, 0);
+        self.xml.write_event(Xml::Start(suite.borrow()))?;
+        let testcase =
+            element("testcase", &[("name", "The run is recorded to its end"), ("classname", &name)]);
+        let message = "the record was cut short, so results may be missing";
+        self.write_detail(testcase, Verdict::Error, message, message)?;
         self.xml.write_event(Xml::End(suite.to_end()))
     }
 

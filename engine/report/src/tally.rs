@@ -34,6 +34,8 @@ pub struct Tally {
     pub(crate) end: Option<RunEnd>,
     pub(crate) findings: Findings,
     pub(crate) verbose: bool,
+    /// The run went on after its record could no longer be written, so reports lack some of it.
+    pub outran_its_record: bool,
     /// With one, it decides which results are acceptable.
     pub review: Option<Review>,
 }
@@ -84,9 +86,9 @@ impl Tally {
         }
     }
 
-    /// It was neither interrupted nor killed.
+    /// It was neither interrupted nor killed, and all of it was recorded.
     pub fn is_complete(&self) -> bool {
-        self.end.as_ref().is_some_and(|end| !end.interrupted)
+        !self.outran_its_record && self.end.as_ref().is_some_and(|end| !end.interrupted)
     }
 
     pub(crate) fn was_interrupted(&self) -> bool {

@@ -10,12 +10,18 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 /// Seconds of CPU for a debug build, and kilobytes of address space, of which the allocator and stacks reserve much.
-const CAPS: &str = "ulimit -t 40 && ulimit -v 6000000 && exec \"$@\"";
+const CAPS: &str = "ulimit -t 40 && ulimit -v 6000000";
 const READ: &str = "operation: {type: read, resource: Patient, params: /one}";
 
 fn capped(workspace: &Workspace, arguments: &[&str]) -> Finished {
+    under(CAPS, workspace, arguments)
+}
+
+/// `caps` are commands of the shell.
+pub fn under(caps: &str, workspace: &Workspace, arguments: &[&str]) -> Finished {
+    let caps = format!("{caps} && exec \"$@\"");
     let (assay, mut shell) = (workspace.assay(arguments), Command::new("sh"));
-    shell.current_dir(workspace.path()).args(["-c", CAPS, "sh"]).arg(assay.get_program()).args(arguments);
+    shell.current_dir(workspace.path()).args(["-c", &caps, "sh"]).arg(assay.get_program()).args(arguments);
     for (name, value) in assay.get_envs() {
         match value {
             Some(value) => shell.env(name, value),

@@ -2,6 +2,8 @@
 //!
 //! The asserts are those that an empty or foreign answer would satisfy, if it were taken for a true one.
 
+#[cfg(unix)]
+mod files;
 mod http;
 #[cfg(unix)]
 mod limits;

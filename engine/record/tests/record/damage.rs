@@ -32,8 +32,8 @@ fn a_record_must_begin_with_a_run() {
 }
 
 #[test]
-fn a_cut_event_gives_its_line() {
-    let (_folder, opened) = open_changed(|text| text[..text.len() - 5].into());
+fn a_damaged_event_gives_its_line() {
+    let (_folder, opened) = open_changed(|text| format!("{}\n", &text[..text.len() - 5]));
     let read = opened.unwrap().for_each_script(|_| Ok::<_, RecordError>(()));
     assert!(matches!(read, Err(RecordError::Damaged { line: 2, .. })), "{read:?}");
 }

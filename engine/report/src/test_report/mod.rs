@@ -6,11 +6,11 @@ mod resource;
 mod values;
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::fs;
+use std::io::Write;
 use std::path::Path;
 
-use assay_record::{Notice, NoticeKind};
+use assay_record::{Draft, Notice, NoticeKind};
 
 use crate::baseline::Remark;
 use crate::{ReportError, Run, text};
@@ -34,9 +34,9 @@ pub fn write_all(run: &Run, folder: &Path) -> Result<(), ReportError> {
         script.notices.extend(warnings);
         let report = resource::TestReport::new(record.start(), &run_notices, &script);
         let path = folder.join(unique_file_name(&script.start.path, &mut taken));
-        let written = File::create(&path).map(BufWriter::new).and_then(|mut file| {
+        let written = Draft::create(&path).and_then(|mut file| {
             serde_json::to_writer_pretty(&mut file, &report)?;
-            file.write_all(b"\n").and_then(|()| file.flush())
+            file.write_all(b"\n").and_then(|()| file.finish())
         });
         written.map_err(|source| ReportError::File { path, source })
     })?;

@@ -6,7 +6,7 @@ use std::{fs, mem};
 
 use assay_document::Position;
 use assay_hl7v2::compare::first_difference;
-use assay_record::NoticeKind;
+use assay_record::{NoticeKind, write_file};
 use assay_script::{Assert, Body, Comparison, display_path};
 
 use crate::evaluate::{Evaluation, Held};
@@ -130,7 +130,9 @@ impl Run<'_, '_> {
             );
         }
         let write = |(file, output): &&(PathBuf, Vec<u8>)| {
-            fs::write(file, output).err().map(|cause| format!("cannot write {}: {cause}", display_path(file)))
+            write_file(file, output)
+                .err()
+                .map(|cause| format!("cannot write {}: {cause}", display_path(file)))
         };
         let faults: Vec<String> = changed.iter().filter_map(write).collect();
         let written = counted((changed.len() - faults.len()) as u64, "expected file");

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use assay_hl7v2::{DEFAULT_SIZE_LIMIT, Format, Item, Reader, looks_like};
 use assay_packages::files_under;
-use assay_record::{NoticeKind, Purpose};
+use assay_record::{NoticeKind, Purpose, hidden_file_beside};
 use assay_script::{
     FileQuery, MessageForm, NamePattern, Pattern, Syntax, Template, Terminator, display_path,
 };
@@ -35,11 +35,7 @@ pub(super) struct FileWriter {
 
 impl FileWriter {
     fn new_file(path: PathBuf) -> Result<FileWriter, Outcome> {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        // An ordinary file's permissions, since another user's engine is to read it.
-        let create = |name: &Path| File::options().write(true).create_new(true).open(name);
-        let made = fs::create_dir_all(folder)
-            .and_then(|()| tempfile::Builder::new().prefix(".").make_in(folder, create));
+        let made = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| hidden_file_beside(&path));
         let (file, hidden) =
             made.map(NamedTempFile::into_parts).map_err(|cause| unwritable(&path, &cause))?;
         Ok(FileWriter { path, file: BufWriter::new(file), hidden: Some(hidden) })
