@@ -14,7 +14,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::UsageError;
 use crate::server::{self, Servers, Unrecorded};
 
-const DEFAULT_REGISTRY: &str = "https://packages.fhir.org";
+/// Each has packages that the other lacks, and HL7's tools ask both.
+const DEFAULT_REGISTRIES: [&str; 2] = ["https://packages.fhir.org", "https://packages2.fhir.org/packages"];
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Packages")]
@@ -23,10 +24,16 @@ pub struct StoreArgs {
     #[arg(long, global = true, env = "ASSAY_OFFLINE", value_parser = FalseyValueParser::new())]
     offline: bool,
 
-    /// The FHIR package registry
-    #[arg(long, global = true, value_name = "URL", env = "ASSAY_REGISTRY", hide_env_values = true)]
-    #[arg(default_value = DEFAULT_REGISTRY)]
-    registry: String,
+    /// A FHIR package registry; repeatable, and they are asked in order
+    #[arg(
+        long = "registry",
+        global = true,
+        value_name = "URL",
+        env = "ASSAY_REGISTRY",
+        hide_env_values = true
+    )]
+    #[arg(default_values = DEFAULT_REGISTRIES)]
+    registries: Vec<String>,
 
     /// The package cache that FHIR tools share [default: ~/.fhir/packages]
     #[arg(long, global = true, value_name = "DIR", env = "ASSAY_PACKAGE_CACHE")]
@@ -39,22 +46,27 @@ pub struct StoreArgs {
 
 impl StoreArgs {
     pub fn store(&self, servers: &Servers<'_>) -> Result<Store, UsageError> {
-        let mut server =
-            server::at(&self.registry).map_err(|fault| UsageError(format!("--registry: {fault}")))?;
-        let base = server.base.clone();
-        server.access = servers.public_access()?;
-        server.access.tls_elsewhere = server.access.route.tls.clone();
-        let client = RegistryClient(Unrecorded::new(server, servers.timeout(), servers.interrupt.clone()));
+        let registries = self.registries.iter().map(|address| registry(address, servers));
+        let registries = registries.collect::<Result<_, _>>()?;
         Ok(Store::new(
             self.package_cache.clone().or_else(|| Some(env::home_dir()?.join(".fhir").join("packages"))),
             self.cache_folder("package-indexes"),
-            (!self.offline).then(|| Registry::new(&base, client)),
+            if self.offline { Vec::new() } else { registries },
         ))
     }
 
     pub fn cache_folder(&self, name: &str) -> Option<PathBuf> {
         Some(self.cache.clone().or_else(|| Some(dirs::cache_dir()?.join("assay")))?.join(name))
     }
+}
+
+fn registry(address: &str, servers: &Servers<'_>) -> Result<Registry, UsageError> {
+    let mut server = server::at(address).map_err(|fault| UsageError(format!("--registry: {fault}")))?;
+    let base = server.base.clone();
+    server.access = servers.public_access()?;
+    server.access.tls_elsewhere = server.access.route.tls.clone();
+    let client = Unrecorded::new(server, servers.timeout(), servers.interrupt.clone());
+    Ok(Registry::new(&base, RegistryClient(client)))
 }
 
 /// The user named these, so each must be there.

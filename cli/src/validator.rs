@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use assay_definitions::Definitions;
 use assay_packages::{Package, PackageSet, Reference, Store};
+use assay_record::is_secret_name;
 use assay_runner::Server;
 use assay_script::parse_duration;
 use assay_transport::Request;
-use assay_validator::{Options, TerminologyServer, Validator};
+use assay_validator::{Options, TerminologyClient, TerminologyResponse, TerminologyServer, Validator};
 use clap::Args;
 use sha2::{Digest, Sha256};
 
@@ -62,12 +63,6 @@ pub struct Maker {
     pub outage: Arc<OnceLock<String>>,
 }
 
-struct TerminologyClient {
-    client: Unrecorded,
-    cache: Option<PathBuf>,
-    outage: Arc<OnceLock<String>>,
-}
-
 impl Maker {
     pub fn new(
         args: &TerminologyArgs,
@@ -76,45 +71,54 @@ impl Maker {
         keeps_answers: bool,
     ) -> Result<Maker, UsageError> {
         let server = servers.terminology(args.terminology_server.as_deref())?;
-        let outage = Arc::default();
         let client = |server: Server| {
-            let own_folder = format!("{:.32x}", Sha256::digest(&server.base));
             let cache = common
                 .store
                 .cache_folder("terminology")
                 .filter(|_| keeps_answers)
-                .map(|folder| folder.join(own_folder));
+                .map(|folder| folder.join(own_folder(&server)));
             let client = Unrecorded::new(server, servers.timeout(), servers.interrupt.clone());
-            Arc::new(TerminologyClient { client, cache, outage: Arc::clone(&outage) })
+            Arc::new(TerminologyClient::new(Arc::new(client), cache))
         };
-        Ok(Maker { terminology: server.map(client), outage })
+        let terminology = server.map(client);
+        Ok(Maker {
+            outage: terminology.as_ref().map(|client| client.outage()).unwrap_or_default(),
+            terminology,
+        })
     }
 
     pub fn make(&self, definitions: Definitions, options: Options) -> Validator {
         let validator = Validator::new(Arc::new(definitions), options);
         match &self.terminology {
-            Some(client) => validator.with_terminology_server(client.clone(), client.cache.clone()),
+            Some(client) => validator.with_terminology_client(Arc::clone(client)),
             None => validator,
         }
     }
 }
 
-impl TerminologyServer for TerminologyClient {
-    fn send_batch(&self, bundle_json: &str) -> Result<String, String> {
-        let base = &self.client.server.base;
-        let request = Request::new("POST", base)
-            .with_header("Accept", FHIR_JSON)
-            .with_body(FHIR_JSON, bundle_json.to_owned());
-        let answer = match self.client.ask(request, None) {
-            // Its words go into findings and into the cache.
-            Ok(response) if response.is_success() => {
-                Ok(self.client.mask(&String::from_utf8_lossy(&response.body)))
-            }
-            Ok(response) => Err(format!("{base} answered with the status {}", response.status)),
-            Err(failure) => Err(format!("{base}: {failure}")),
-        };
-        answer.inspect_err(|fault| _ = self.outage.set(fault.clone()))
+/// A header can choose a tenant or a language, and with that the answers.
+fn own_folder(server: &Server) -> String {
+    let mut digest = Sha256::new_with_prefix(&server.base);
+    for (name, value) in server.headers.iter().filter(|(name, _)| !is_secret_name(name)) {
+        digest.update(format!("\n{name}: {value}"));
     }
+    format!("{:.32x}", digest.finalize())
+}
+
+impl TerminologyServer for Unrecorded {
+    fn send_batch(&self, bundle_json: &str) -> Result<TerminologyResponse, String> {
+        ask(self, Request::new("POST", &self.server.base).with_body(FHIR_JSON, bundle_json.to_owned()))
+    }
+
+    fn get(&self, address: &str) -> Result<TerminologyResponse, String> {
+        ask(self, Request::new("GET", format!("{}/{address}", self.server.base)))
+    }
+}
+
+fn ask(client: &Unrecorded, request: Request) -> Result<TerminologyResponse, String> {
+    let answer = client.ask(request.with_header("Accept", FHIR_JSON), None);
+    let response = answer.map_err(|failure| format!("{}: {failure}", client.server.base))?;
+    Ok(TerminologyResponse { status: response.status, json: String::from_utf8_lossy(&response.body).into() })
 }
 
 impl ValidatorArgs {

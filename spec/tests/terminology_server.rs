@@ -5,7 +5,9 @@ use std::sync::Arc;
 use assay_definitions::{Definitions, Handle, Loaded};
 use assay_fhir::{Document, FhirVersion, Format};
 use assay_spec::Hapi;
-use assay_validator::{Options, Severity, TerminologyServer, Validator};
+use assay_validator::{
+    Options, Severity, TerminologyClient, TerminologyResponse, TerminologyServer, Validator,
+};
 use serde_json::{Value, json};
 
 const SYSTEM: &str = "http://fhir-assay.example/CodeSystem/animals";
@@ -13,9 +15,13 @@ const SYSTEM: &str = "http://fhir-assay.example/CodeSystem/animals";
 struct Server(Hapi);
 
 impl TerminologyServer for Server {
-    fn send_batch(&self, bundle_json: &str) -> Result<String, String> {
+    fn send_batch(&self, bundle_json: &str) -> Result<TerminologyResponse, String> {
         let bundle = serde_json::from_str(bundle_json).map_err(|error| error.to_string())?;
-        Ok(self.0.request("POST", "", Some(&bundle)).to_string())
+        Ok(TerminologyResponse { status: 200, json: self.0.request("POST", "", Some(&bundle)).to_string() })
+    }
+
+    fn get(&self, address: &str) -> Result<TerminologyResponse, String> {
+        panic!("HAPI takes batches, and was asked for {address}")
     }
 }
 
@@ -54,8 +60,8 @@ fn hapi_judges_the_codes_that_it_has_and_nothing_is_written_to_it() {
     }
     let definitions = Arc::new(Definitions::new(FhirVersion::R4, vec![Arc::new(loaded)], Vec::new()));
     let server = Arc::new(Server(hapi));
-    let validator =
-        Validator::new(definitions, Options::default()).with_terminology_server(server.clone(), None);
+    let client = Arc::new(TerminologyClient::new(server.clone(), None));
+    let validator = Validator::new(definitions, Options::default()).with_terminology_client(client);
 
     for (system, code, profiles, expected) in [
         (SYSTEM, "dog", &[][..], &[][..]),

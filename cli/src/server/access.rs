@@ -28,7 +28,7 @@ pub struct AccessArgs {
     #[arg(long)]
     insecure: bool,
 
-    /// An HTTP proxy, in place of HTTPS_PROXY, HTTP_PROXY and ALL_PROXY
+    /// An http:// or https:// proxy, in place of HTTPS_PROXY, HTTP_PROXY and ALL_PROXY
     #[arg(long, value_name = "URL")]
     proxy: Option<String>,
 
@@ -43,19 +43,25 @@ impl AccessArgs {
     }
 
     pub fn proxy(&self, preset: &Preset) -> Result<Proxy, UsageError> {
+        let tls = self.public_tls()?;
+        let at = |address: &str| Proxy::at(address, tls.as_ref());
         match (&self.proxy, &preset.proxy) {
-            (Some(address), _) => Proxy::at(address).map_err(|fault| UsageError(format!("--proxy: {fault}"))),
-            (None, Some(address)) => {
-                Ok(Proxy::at(&address.value()?).map_err(|fault| address.at.problem(fault))?)
-            }
-            (None, None) => Ok(Proxy::from_environment()),
+            (Some(address), _) => at(address).map_err(|fault| UsageError(format!("--proxy: {fault}"))),
+            (None, Some(address)) => Ok(at(&address.value()?).map_err(|fault| address.at.problem(fault))?),
+            (None, None) => Ok(Proxy::from_environment(tls.as_ref())),
         }
     }
 
-    /// For the package registry, which `--insecure` does not cover.
     pub fn public(&self, preset: &Preset) -> Result<Access, UsageError> {
-        let tls = AccessArgs { insecure: false, ..self.clone() }.tls_elsewhere(None)?;
-        Ok(Access { route: Route { tls, proxy: self.proxy(preset)? }, ..Access::default() })
+        Ok(Access {
+            route: Route { tls: self.public_tls()?, proxy: self.proxy(preset)? },
+            ..Access::default()
+        })
+    }
+
+    /// For a package registry and a proxy, which `--insecure` does not cover.
+    fn public_tls(&self) -> Result<Option<ClientTls>, UsageError> {
+        self.client_tls(None, None, false, true)
     }
 
     pub fn is_insecure(&self, config: Option<&HttpTls>) -> bool {

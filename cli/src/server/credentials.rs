@@ -48,8 +48,19 @@ impl Servers<'_> {
             Some(setting) => Endpoint::Given(token_url(setting)?),
             None => Endpoint::Discovered(discovery::of(server)),
         };
-        let mut parameters = Vec::new();
+        let own_fields = match config.proof {
+            ProofConfig::Secret { in_body: false, .. } => &["grant_type", "client_secret"][..],
+            ProofConfig::Secret { in_body: true, .. } => &["grant_type", "client_id", "client_secret"],
+            ProofConfig::Key { .. } => &["grant_type", "client_assertion", "client_assertion_type"],
+        };
+        let mut parameters: Vec<(String, String)> = Vec::new();
         for (name, setting) in &config.parameters {
+            // RFC 6749, section 3.2. Servers differ on which of two they take.
+            if own_fields.contains(&name.as_str()) || parameters.iter().any(|(known, _)| known == name) {
+                let fault =
+                    format!("the token request would give `{name}` twice; take it out of `parameters`");
+                return Err(setting.at.problem(fault).into());
+            }
             parameters.push((name.clone(), self.secrets.value_of_named(name, setting)?));
         }
         let tls_elsewhere = match &config.tls {

@@ -1,11 +1,14 @@
 //! Requests that belong to no run's record, and whose answers are therefore masked here.
 
+use std::mem;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use assay_record::Masker;
 use assay_runner::Server;
-use assay_transport::{Failure, HttpClient, Intent, Interrupt, Progress, Request, Response, Wait, Witness};
+use assay_transport::{
+    Failure, Headers, HttpClient, Intent, Interrupt, Progress, Request, Response, Wait, Witness,
+};
 
 use super::USER_AGENT;
 use crate::secrets::Secrets;
@@ -25,9 +28,10 @@ impl Unrecorded {
     }
 
     /// Sends a request that changes nothing, with the server's credentials if it is for the server's origin.
-    pub fn ask(&self, request: Request, progress: Option<Progress<'_>>) -> Result<Response, String> {
-        let mut request = request.with_header("User-Agent", USER_AGENT);
-        if let Some(headers) = self.server.headers_for(&request.url) {
+    pub fn ask(&self, mut request: Request, progress: Option<Progress<'_>>) -> Result<Response, String> {
+        // The request's own headers win, since its sender can read only what it asks for.
+        let own = mem::replace(&mut request.headers, Headers::from_iter([("User-Agent", USER_AGENT)]));
+        for headers in self.server.headers_for(&request.url).into_iter().chain([&own]) {
             request.headers.overlay(headers);
         }
         let wait = Wait { interrupt: Some(&self.interrupt), only_reads: true, progress };

@@ -60,12 +60,18 @@ impl Database {
         outcome.map(|()| results.sets)
     }
 
-    /// Nothing of the query has been sent yet, so a connection that died while idle can be replaced unseen.
+    /// Nothing of the query has been sent yet, so a connection that died while idle can be replaced unseen,
+    /// unless a transaction died with it: the statements that were meant for that would each be committed.
     fn begin(&mut self, deadline: Deadline) -> Result<(Box<dyn Session>, Dialect), Error> {
         if let Some(mut session) = self.session.take() {
+            let was_in_transaction = session.is_in_transaction();
             match session.begin(deadline) {
                 Ok(dialect) => return Ok((session, dialect)),
                 Err(error) if error.kind == ErrorKind::TimedOut => return Err(error),
+                Err(error) if was_in_transaction => {
+                    let account = "the connection was lost, and its open transaction rolled back";
+                    return Err(Error::unreachable(format!("{account}: {error}")));
+                }
                 Err(_) => {}
             }
         }

@@ -15,7 +15,7 @@ pub enum ErrorKind {
     /// The statement would write, and the connection is not writable.
     ReadOnly,
     TimedOut,
-    /// The answer is over [`MAX_ROWS`](crate::MAX_ROWS) or [`MAX_BYTES`](crate::MAX_BYTES).
+    /// The answer has too many rows or bytes.
     TooLarge,
     /// The text cannot be sent as it is written.
     Malformed,

@@ -17,5 +17,5 @@ mod tls;
 pub use address::Address;
 pub use database::{Database, Options};
 pub use error::{Error, ErrorKind};
-pub use results::{MAX_BYTES, MAX_ROWS, ResultSet};
+pub use results::{MAX_ROWS, ResultSet};
 pub use sql::{Piece, may_write};

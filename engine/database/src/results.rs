@@ -5,7 +5,7 @@ use crate::{Error, ErrorKind};
 /// The most rows in all the result sets of one query.
 pub const MAX_ROWS: usize = 1_000_000;
 /// The most memory that the values of one query may take.
-pub const MAX_BYTES: usize = 512 << 20;
+pub(crate) const MAX_BYTES: usize = 512 << 20;
 
 pub(crate) type Row = Vec<Option<String>>;
 

@@ -18,6 +18,11 @@ pub(crate) trait Session: Send {
 
     fn roll_back(&mut self, deadline: Deadline) -> Result<(), Error>;
 
+    /// By the server's last word, where a connection can be lost and the driver can tell.
+    fn is_in_transaction(&self) -> bool {
+        false
+    }
+
     /// Closes a connection on which a statement may still be running, and has the server stop it.
     fn abandon(self: Box<Self>) {}
 }

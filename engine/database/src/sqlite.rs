@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use rusqlite::config::DbConfig;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::limits::Limit;
 use rusqlite::types::{Value, ValueRef};
@@ -36,6 +37,8 @@ impl Sqlite {
                 Connection::open_with_flags(&file, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
             connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, i32::try_from(MAX_BYTES).unwrap_or(i32::MAX))?;
             connection.authorizer(Some(keep_to_one_file))?;
+            // Otherwise a misspelt "column" is a string, which every row then has.
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
             connection.busy_timeout(patience)?;
             // Opening reads nothing, and so takes any file for a database.
             connection.query_row("PRAGMA schema_version", [], |_| Ok(()))?;

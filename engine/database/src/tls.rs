@@ -30,8 +30,10 @@ pub(crate) fn authorities(server: &Server) -> Result<Vec<CertificateDer<'static>
 pub(crate) fn client_config(server: &Server) -> Result<ClientConfig, Error> {
     let provider = Arc::new(crypto::aws_lc_rs::default_provider());
     let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(authorities(server)?);
+    let trusted = authorities(server)?;
+    roots.add_parsable_certificates(trusted.iter().cloned());
     let verifier = Verifier {
+        trusted,
         roots: (server.ssl_mode >= SslMode::VerifyCa).then_some(roots),
         checks_name: server.ssl_mode == SslMode::VerifyFull,
         algorithms: provider.signature_verification_algorithms,
@@ -61,6 +63,8 @@ fn unreadable(file: &Path, reason: impl std::fmt::Display) -> Error {
 
 #[derive(Debug)]
 struct Verifier {
+    /// PostgreSQL's manual makes a self-signed certificate, which no chain can end in. Naming it is trusting it.
+    trusted: Vec<CertificateDer<'static>>,
     roots: Option<RootCertStore>,
     checks_name: bool,
     algorithms: WebPkiSupportedAlgorithms,
@@ -76,10 +80,12 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
         if let Some(roots) = &self.roots {
-            let certificate = ParsedCertificate::try_from(certificate)?;
-            verify_server_cert_signed_by_trust_anchor(&certificate, roots, chain, now, self.algorithms.all)?;
+            let parsed = ParsedCertificate::try_from(certificate)?;
+            if !self.trusted.contains(certificate) {
+                verify_server_cert_signed_by_trust_anchor(&parsed, roots, chain, now, self.algorithms.all)?;
+            }
             if self.checks_name {
-                verify_server_name(&certificate, name)?;
+                verify_server_name(&parsed, name)?;
             }
         }
         Ok(ServerCertVerified::assertion())

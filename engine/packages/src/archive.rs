@@ -1,6 +1,6 @@
 //! A package as a `.tgz`. Its files are laid end to end, so that one can be read without the rest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
@@ -23,6 +23,12 @@ type Ranges = BTreeMap<String, Range<u64>>;
 struct Pack<S> {
     ranges: Ranges,
     storage: Mutex<S>,
+}
+
+pub(crate) struct Link {
+    pub path: String,
+    /// The plain file of the archive that it leads to.
+    pub target: Option<String>,
 }
 
 pub(crate) fn is_archive(path: &Path) -> bool {
@@ -68,9 +74,14 @@ fn index_into<S: Read + Write + Seek + Send>(
         }
         Ok(())
     })?;
+    for Link { path, target } in &links {
+        let range = target.as_deref().and_then(|target| ranges.get(visible(target)?).cloned());
+        ranges.extend(visible(path).map(str::to_owned).zip(range));
+    }
     let pack = Pack { ranges, storage: Mutex::new(storage) };
-    // A link is listed and cannot be read, so that the script it may stand for is missed aloud.
-    let paths = pack.ranges.keys().map(String::as_str).chain(links.iter().filter_map(|link| visible(link)));
+    // A link that leads to no file is listed and cannot be read, so that what it stands for is missed aloud.
+    let paths =
+        pack.ranges.keys().map(String::as_str).chain(links.iter().filter_map(|link| visible(&link.path)));
     let paths = paths.filter(|path| is_data_file(Path::new(path))).map(str::to_owned).collect();
     Ok((index_with_manifest(paths, &pack)?, pack))
 }
@@ -81,12 +92,12 @@ fn visible(path: &str) -> Option<&str> {
     (!path.split('/').any(|part| part.starts_with('.'))).then_some(path)
 }
 
-/// Visits each plain file, by a path that stays inside the archive, and returns the paths of its links.
+/// Visits each plain file, by a path that stays inside the archive, and returns its links.
 pub(crate) fn for_each_file(
     archive: impl Read,
     mut visit: impl FnMut(&str, &mut dyn Read) -> io::Result<()>,
-) -> Result<Vec<String>, String> {
-    let mut links = Vec::new();
+) -> Result<Vec<Link>, String> {
+    let (mut links, mut sizes) = (Vec::new(), HashMap::new());
     // The limit is on the whole stream, so that what is passed over counts too.
     let mut archive = tar::Archive::new(MultiGzDecoder::new(archive).take(MAX_UNPACKED_BYTES));
     let damaged = |cause: io::Error| format!("it is not a whole .tgz archive: {cause}");
@@ -104,15 +115,22 @@ pub(crate) fn for_each_file(
         let kind = entry.header().entry_type();
         if kind.is_file() {
             visit(&path, &mut entry).map_err(|cause| format!("cannot unpack {path}: {cause}"))?;
+            sizes.insert(path, entry.size());
         } else if kind.is_symlink() || kind.is_hard_link() {
-            links.push(path);
+            // A hard link's target is written from the top of the archive.
+            let from = Path::new(&path).parent().filter(|_| kind.is_symlink()).unwrap_or(Path::new(""));
+            let target = entry.link_name().map_err(damaged)?.and_then(|it| inner_path(&from.join(it), true));
+            links.push(Link { path, target });
         }
         Ok(())
     });
     // The checksum comes last, after tar's padding.
     let mut rest = archive.into_inner();
     let checked = visited.and_then(|()| io::copy(&mut rest, &mut io::sink()).map(drop).map_err(damaged));
-    match rest.limit() {
+    links.retain(|link| !sizes.contains_key(&link.path));
+    links.iter_mut().for_each(|link| _ = link.target.take_if(|target| !sizes.contains_key(target)));
+    let linked_bytes = links.iter().filter_map(|link| sizes.get(link.target.as_ref()?)).sum();
+    match rest.limit().saturating_sub(linked_bytes) {
         0 => Err(format!("it holds more than {} GiB", MAX_UNPACKED_BYTES >> 30)),
         _ => checked.map(|()| links),
     }

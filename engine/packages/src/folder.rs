@@ -63,16 +63,17 @@ pub(crate) fn open_installed(path: &Path, index_folder: Option<&Path>) -> Result
 }
 
 impl Folder {
-    /// Links are not followed, so that a package cannot reach outside its folder.
+    /// A linked folder is not entered. A linked file is listed, and can be read only if it leads to one inside.
     fn list(&self) -> Result<Vec<(String, Metadata)>, String> {
         let walk = WalkDir::new(&self.0).min_depth(1).sort_by_file_name().into_iter();
         let mut files = Vec::new();
         for entry in walk.filter_entry(|entry| !is_hidden(entry.file_name())) {
             let entry = entry.map_err(|cause| cause.to_string())?;
-            if entry.file_type().is_file() && is_data_file(entry.path()) {
+            if (entry.file_type().is_file() || entry.path_is_symlink()) && is_data_file(entry.path()) {
                 let parts = entry.path().strip_prefix(&self.0).into_iter().flatten();
                 let path = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-                files.push((path, entry.metadata().map_err(|cause| cause.to_string())?));
+                let metadata = entry.path().metadata().or_else(|_| entry.metadata());
+                files.push((path, metadata.map_err(|cause| cause.to_string())?));
             }
         }
         Ok(files)

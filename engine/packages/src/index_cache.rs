@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 /// Changes whenever the layout of a file or the meaning of an index does.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 
 /// A package that its author builds again and again would otherwise fill the disk.
 const LONGEST_KEPT: Duration = Duration::from_secs(30 * 24 * 60 * 60);

@@ -44,8 +44,12 @@ impl Manifest {
     }
 }
 
-/// A package that needs two versions of another names one as `alias@npm:id`.
+/// A package that needs two versions of another names one as `alias@npm:id`, or gives it the version
+/// `npm:id@version`.
 fn dependency(member: &Member) -> Reference {
-    let id = member.key.rsplit("@npm:").next().unwrap_or_default();
-    Reference::new(id, member.value.scalar_text().unwrap_or_default())
+    let version = member.value.scalar_text().unwrap_or_default();
+    match version.strip_prefix("npm:").and_then(|real| real.split_once('@')) {
+        Some((id, version)) => Reference::new(id, version),
+        None => Reference::new(member.key.rsplit("@npm:").next().unwrap_or_default(), version),
+    }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::archive::is_archive;
 use crate::is_data_file;
 
-/// A package by name. Its version may be exact, end in a wildcard (`1.2.x`), or be left open.
+/// A package by name. Its version may be exact, name a series (`1.2.x` or `1.2`), or be left open.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Reference {
     pub id: String,
@@ -53,22 +53,38 @@ impl Reference {
         )
     }
 
-    /// The newest of these versions that will do. A release beats any ballot.
+    /// A guide as it was last built, which no registry has.
+    pub(crate) fn is_build(&self) -> bool {
+        self.version.as_ref().is_some_and(|it| matches!(it.split('$').next(), Some("current" | "dev")))
+    }
+
+    /// Whether a registry could have nothing better than this version, which will do.
+    pub(crate) fn is_settled_by(&self, version: &str) -> bool {
+        self.version.as_ref().is_some_and(|wanted| wanted == version || !version.contains('-'))
+    }
+
+    /// The very version, or else the newest of those that will do. A release beats any ballot.
     pub(crate) fn choose<'v>(&self, versions: impl Iterator<Item = &'v str>) -> Option<&'v str> {
         versions.filter(|version| self.accepts(version)).max_by_key(|version| {
             let numbers = version.split('-').next().unwrap_or_default().split('.');
             let numbers: Vec<u64> = numbers.map_while(|number| number.parse().ok()).collect();
-            (!numbers.is_empty(), !version.contains('-'), numbers, *version)
+            (
+                self.version.as_deref() == Some(version),
+                !numbers.is_empty(),
+                !version.contains('-'),
+                numbers,
+                *version,
+            )
         })
     }
 
     fn accepts(&self, version: &str) -> bool {
         let Some(wanted) = &self.version else { return true };
         let fixed = wanted.trim_end_matches(['x', '*', '.']);
-        match wanted[fixed.len()..].starts_with('.') {
-            true => version.strip_prefix(fixed).is_some_and(|rest| rest.starts_with('.')),
-            false => wanted == version,
-        }
+        let is_series = wanted[fixed.len()..].starts_with('.') || wanted.split('.').count() == 2;
+        wanted == version
+            || (is_series && version.strip_prefix(fixed).is_some_and(|rest| rest.starts_with('.')))
+            || (wanted == "dev" && version == "current")
     }
 }
 

@@ -6,7 +6,7 @@ use assay_document::Json;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use sha1::Sha1;
-use sha2::{Digest, Sha512};
+use sha2::{Digest, Sha256, Sha384, Sha512};
 use url::Url;
 
 use crate::Reference;
@@ -132,12 +132,28 @@ impl Registry {
 impl Release {
     /// Some early packages have no digest. Their gzip checksum still shows a damaged download.
     fn matches(&self, tarball: &[u8]) -> bool {
-        let sha512 =
-            self.integrity.iter().flat_map(|all| all.split(' ')).find_map(|one| one.strip_prefix("sha512-"));
-        sha512.is_none_or(|stated| stated == STANDARD.encode(Sha512::digest(tarball)))
+        self.has_integrity(tarball)
             && self
                 .shasum
                 .as_ref()
                 .is_none_or(|stated| stated.eq_ignore_ascii_case(&format!("{:x}", Sha1::digest(tarball))))
+    }
+
+    /// One of the digests by the strongest algorithm must match. <https://www.w3.org/TR/SRI/>
+    fn has_integrity(&self, tarball: &[u8]) -> bool {
+        self.integrity_by::<Sha512>("sha512-", tarball)
+            .or_else(|| self.integrity_by::<Sha384>("sha384-", tarball))
+            .or_else(|| self.integrity_by::<Sha256>("sha256-", tarball))
+            .or_else(|| self.integrity_by::<Sha1>("sha1-", tarball))
+            .unwrap_or(true)
+    }
+
+    fn integrity_by<D: Digest>(&self, prefix: &str, tarball: &[u8]) -> Option<bool> {
+        let all = self.integrity.as_ref().filter(|all| all.contains(prefix))?;
+        let own = STANDARD.encode(D::digest(tarball));
+        Some(
+            all.split_whitespace()
+                .any(|one| one.strip_prefix(prefix).and_then(|it| it.split('?').next()) == Some(&own)),
+        )
     }
 }

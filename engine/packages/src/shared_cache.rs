@@ -2,17 +2,21 @@
 //! <https://confluence.hl7.org/display/FHIR/FHIR+Package+Cache>
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::manifest::{MANIFEST, Manifest};
-use crate::{Reference, archive};
+use crate::package::decode;
+use crate::{Reference, archive, is_data_file};
+
+/// Some releases of HL7's tools empty a cache that has no such file.
+const SETTINGS: (&str, &str) = ("packages.ini", "[cache]\nversion = 3\n");
 
 pub(crate) struct SharedCache(pub PathBuf);
 
 impl SharedCache {
-    /// The folder of the newest installed version that will do.
-    pub fn find(&self, reference: &Reference) -> Option<PathBuf> {
+    /// The best installed version, and its folder.
+    pub fn find(&self, reference: &Reference) -> Option<(String, PathBuf)> {
         let prefix = format!("{}#", reference.id);
         let folders = fs::read_dir(&self.0).ok()?.flatten();
         let versions: Vec<String> = folders
@@ -22,7 +26,7 @@ impl SharedCache {
             })
             .collect();
         let version = reference.choose(versions.iter().map(String::as_str))?;
-        Some(self.0.join(prefix + version))
+        Some((version.to_owned(), self.0.join(prefix + version)))
     }
 
     /// Unpacks beside the final folder and then renames, so that nobody ever sees half a package.
@@ -33,12 +37,11 @@ impl SharedCache {
         fs::create_dir_all(&self.0).map_err(cannot_write)?;
         let scratch = tempfile::Builder::new().prefix(".assay-").tempdir_in(&self.0).map_err(cannot_write)?;
         let unpacked = scratch.path().join("new");
-        archive::for_each_file(tarball, |path, content| {
-            let file = unpacked.join(path);
-            file.parent().map_or(Ok(()), fs::create_dir_all)?;
-            io::copy(content, &mut File::create(file)?).map(drop)
-        })?;
+        unpack(tarball, &unpacked)?;
         check_manifest(&unpacked, exact)?;
+        if let Ok(mut settings) = File::create_new(self.0.join(SETTINGS.0)) {
+            settings.write_all(SETTINGS.1.as_bytes()).map_err(cannot_write)?;
+        }
         let folder = self.0.join(exact.to_string());
         if folder.exists() && !manifest_of(&folder).is_file() {
             // Another tool was cut short. If this fails, so does the next step.
@@ -52,14 +55,35 @@ impl SharedCache {
     }
 }
 
+/// A link becomes a copy. Every later reader would take the package for whole, so no resource may be left out.
+fn unpack(tarball: &[u8], folder: &Path) -> Result<(), String> {
+    let write = |path: &str, content: &mut dyn io::Read| {
+        let file = folder.join(path);
+        file.parent().map_or(Ok(()), fs::create_dir_all)?;
+        io::copy(content, &mut File::create(file)?).map(drop)
+    };
+    for archive::Link { path, target } in archive::for_each_file(tarball, write)? {
+        match target {
+            Some(target) => File::open(folder.join(target))
+                .and_then(|mut content| write(&path, &mut content))
+                .map_err(|cause| format!("cannot unpack {path}: {cause}"))?,
+            None if is_data_file(Path::new(&path)) => {
+                return Err(format!("its file {path} is a link to no file of the archive"));
+            }
+            None => {}
+        }
+    }
+    Ok(())
+}
+
 fn manifest_of(folder: &Path) -> PathBuf {
     folder.join("package").join(MANIFEST)
 }
 
 fn check_manifest(unpacked: &Path, exact: &Reference) -> Result<(), String> {
-    let text = fs::read_to_string(manifest_of(unpacked))
-        .map_err(|_| format!("its archive has no package/{MANIFEST}"))?;
-    match Manifest::parse(&text)?.id {
+    let bytes =
+        fs::read(manifest_of(unpacked)).map_err(|_| format!("its archive has no package/{MANIFEST}"))?;
+    match Manifest::parse(&decode(&bytes).0)?.id {
         Some(id) if id.eq_ignore_ascii_case(&exact.id) => Ok(()),
         other => Err(format!("the registry sent another package, `{}`", other.unwrap_or_default())),
     }

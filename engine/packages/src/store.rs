@@ -14,7 +14,8 @@ type Opened = Result<Arc<Package>, PackageError>;
 pub struct Store {
     shared_cache: Option<SharedCache>,
     index_folder: Option<PathBuf>,
-    registry: Option<Registry>,
+    /// In the order in which they are asked.
+    registries: Vec<Registry>,
     by_reference: Mutex<HashMap<Reference, Opened>>,
 }
 
@@ -23,12 +24,12 @@ impl Store {
     pub fn new(
         shared_cache: Option<PathBuf>,
         index_folder: Option<PathBuf>,
-        registry: Option<Registry>,
+        registries: Vec<Registry>,
     ) -> Store {
         Store {
             shared_cache: shared_cache.map(SharedCache),
             index_folder,
-            registry,
+            registries,
             by_reference: Mutex::default(),
         }
     }
@@ -45,7 +46,7 @@ impl Store {
         named(path.display(), self.open_local(path))
     }
 
-    /// From the shared cache, or else from the registry. Each is tried once.
+    /// From the shared cache, or else from a registry. Each is tried once.
     pub fn get(&self, reference: &Reference) -> Opened {
         let mut known = self.by_reference.lock().unwrap_or_else(PoisonError::into_inner);
         let open =
@@ -55,7 +56,7 @@ impl Store {
 
     /// Only if the shared cache has it.
     pub fn cached(&self, reference: &Reference) -> Option<Arc<Package>> {
-        self.open_installed(&self.shared_cache.as_ref()?.find(reference)?).ok().map(Arc::new)
+        self.open_installed(&self.shared_cache.as_ref()?.find(reference)?.1).ok().map(Arc::new)
     }
 
     fn open_local(&self, path: &Path) -> Result<Package, String> {
@@ -80,21 +81,32 @@ impl Store {
         }
         let cache =
             self.shared_cache.as_ref().ok_or("there is no package cache; name one with --package-cache")?;
-        let installed = cache.find(reference);
-        // With no version the newest is meant, and only the registry knows which that is.
-        let registry = self.registry.as_ref().filter(|_| installed.is_none() || reference.version.is_none());
-        let Some(registry) = registry else {
-            return installed.ok_or_else(|| {
-                format!("it is not in {}, and nothing is fetched offline", cache.0.display())
-            });
+        let installed = match cache.find(reference) {
+            Some((version, folder)) if reference.is_settled_by(&version) => return Ok(folder),
+            found => found.map(|(_, folder)| folder),
         };
-        match registry.release(reference) {
-            Ok(release) => match cache.find(&release.exact) {
-                Some(folder) => Ok(folder),
-                None => cache.install(&release.exact, &registry.download(&release)?),
-            },
-            Err(cause) => installed.ok_or(cause),
+        let absent = format!("it is not in {}", cache.0.display());
+        if reference.is_build() {
+            return Err(format!(
+                "{absent}, and no registry has a guide's build; name its package.tgz with --package"
+            ));
         }
+        let mut causes = Vec::new();
+        for registry in &self.registries {
+            match registry.release(reference) {
+                Ok(release) => {
+                    return match cache.find(&release.exact) {
+                        Some((_, folder)) => Ok(folder),
+                        None => cache.install(&release.exact, &registry.download(&release)?),
+                    };
+                }
+                Err(cause) => causes.push(cause),
+            }
+        }
+        installed.ok_or_else(|| match causes.is_empty() {
+            true => format!("{absent}, and nothing is fetched offline"),
+            false => causes.join("; "),
+        })
     }
 }
 

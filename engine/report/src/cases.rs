@@ -95,25 +95,34 @@ pub fn own_case(script: &ScriptRecord) -> Option<Case<'_>> {
 
 /// CI systems take two cases of one name for one case that was retried.
 #[derive(Default)]
-pub struct Names {
+struct Names {
     /// By a name without its counters: their latest values, and how often the name has been used with those.
     uses: HashMap<String, ([u64; 2], usize)>,
 }
 
 impl Names {
-    pub fn case<'a>(&mut self, test: &'a TestResult) -> Case<'a> {
+    fn case<'a>(&mut self, test: &'a TestResult) -> Case<'a> {
         let (rest, round, rounds) = split_counter(&test.name, " (round ");
         let (stem, repetition, repetitions) = split_counter(rest, " (");
-        let (key, counters) = match rounds.max(1).saturating_mul(repetitions.max(1)) > MOST_NAMED_REPETITIONS
-        {
-            true => (format!("{stem}\0{repetitions}\0{rounds}"), [round, repetition]),
-            false => (test.name.clone(), [0, 0]),
-        };
+        if rounds.max(1).saturating_mul(repetitions.max(1)) <= MOST_NAMED_REPETITIONS {
+            return Case { name: self.unused(test.name.clone()), ..Case::of_test(test) };
+        }
+        let (key, counters) = (format!("{stem}\0{repetitions}\0{rounds}"), [round, repetition]);
         let (latest, nth) = self.uses.entry(key).or_insert(([u64::MAX; 2], 0));
         // Within a round, the count goes back only where another test of this name begins.
         *nth = if latest[0] == counters[0] { *nth + usize::from(counters[1] <= latest[1]) } else { 1 };
         *latest = counters;
         Case { name: numbered(&test.name, *nth), ..Case::of_test(test) }
+    }
+
+    /// Another test may be called `Read (2)` by its author, before this one or after.
+    fn unused(&mut self, name: String) -> String {
+        let (_, nth) = self.uses.entry(name.clone()).or_insert(([0, 0], 0));
+        *nth += 1;
+        match *nth {
+            1 => name,
+            nth => self.unused(numbered(&name, nth)),
+        }
     }
 }
 

@@ -12,6 +12,12 @@ use crate::explain::{explain, heading};
 use crate::page::Page;
 use crate::{ReportError, Run, style, text};
 
+/// GitLab reads no file of 30 MB, and its XML parser no text or attribute of 10 MB.
+const MOST_EXPLAINED_BYTES: usize = 12_000_000;
+const LONGEST_EXPLANATION: usize = 50_000;
+const LONGEST_MESSAGE: usize = 1000;
+const UNEXPLAINED: &str = "To keep this file readable, the explanation is only in the other reports.";
+
 /// Reads each record more than once, since the totals come first.
 pub fn write(runs: &[Run], out: &mut dyn Write) -> Result<(), ReportError> {
     let mut of_scripts = Vec::new();
@@ -27,8 +33,7 @@ pub fn write(runs: &[Run], out: &mut dyn Write) -> Result<(), ReportError> {
         })?;
     }
     let mut totals: Totals = of_scripts.iter().copied().sum();
-    totals.fail += runs.iter().flat_map(missing).count();
-    totals.error += runs.iter().filter(|run| is_cut_short(run)).count();
+    runs.iter().flat_map(extras).flat_map(|(_, cases)| cases).for_each(|case| totals.add(case.result));
     let mut of_scripts = of_scripts.into_iter();
     let ends = runs.iter().filter_map(|run| run.tally.end.as_ref());
     let elapsed_micros = ends.map(|end| end.elapsed_micros).max().unwrap_or(0);
@@ -37,14 +42,14 @@ pub fn write(runs: &[Run], out: &mut dyn Write) -> Result<(), ReportError> {
     xml.write_event(Xml::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let root = counting_element("testsuites", "assay", &totals, elapsed_micros);
     xml.write_event(Xml::Start(root.borrow()))?;
+    let mut room = MOST_EXPLAINED_BYTES;
     for run in runs {
         let prefix = if runs.len() > 1 { format!("{}: ", run.label) } else { String::new() };
-        let mut suites = Suites { xml: &mut xml, run, notices: run.notices()?, prefix };
+        let mut suites = Suites { xml: &mut xml, run, notices: run.notices()?, prefix, room: &mut room };
         run.record.for_each_script(|script| {
             suites.write_script(&script, &of_scripts.next().unwrap_or_default()).map_err(ReportError::Write)
         })?;
-        suites.write_missing()?;
-        suites.write_if_cut_short()?;
+        extras(run).iter().try_for_each(|(name, cases)| suites.write_extras(name, cases))?;
     }
     xml.write_event(Xml::End(root.to_end()))?;
     let mut out = xml.into_inner();
@@ -56,13 +61,24 @@ fn remark<'r>(run: &'r Run, script: &ScriptRecord, case: &Case) -> Option<&'r Re
     run.tally.review.as_ref()?.of(script, case)
 }
 
-fn missing(run: &Run) -> impl Iterator<Item = &Remark> {
-    run.tally.review.iter().flat_map(|review| review.with(Standing::Missing))
+/// A case that is no test of a script.
+struct Extra {
+    name: String,
+    result: Verdict,
+    account: String,
 }
 
-/// An interrupted run has a result for each test. One that crashed has only those that came before.
-fn is_cut_short(run: &Run) -> bool {
-    !run.tally.is_complete() && !run.tally.was_interrupted()
+/// By the name of their suite: the tests that the baseline lists and the run lacks, and what spoils the run itself.
+fn extras(run: &Run) -> [(&'static str, Vec<Extra>); 2] {
+    let missing = run.tally.review.iter().flat_map(|review| review.with(Standing::Missing));
+    let missing =
+        missing.map(|it| Extra { name: it.subject(), result: Verdict::Fail, account: it.account() });
+    let error = |name: &str, account| Extra { name: name.to_owned(), result: Verdict::Error, account };
+    let unfinished = (!run.tally.is_complete())
+        .then(|| error("The run reaches its end", "it was cut short, so tests may be missing".to_owned()));
+    let remaining = run.tally.end.as_ref().map(|end| &end.undo.remaining).filter(|lines| !lines.is_empty());
+    let left = remaining.map(|lines| error("The server is left as it was found", lines.join("\n")));
+    [("baseline", missing.collect()), ("run", unfinished.into_iter().chain(left).collect())]
 }
 
 /// CI is to go red exactly when the exit code does.
@@ -82,6 +98,8 @@ struct Suites<'a, W> {
     notices: Vec<Notice>,
     /// Keeps the same test on two servers apart.
     prefix: String,
+    /// The bytes that are left for explanations, in the whole file.
+    room: &'a mut usize,
 }
 
 impl<W: Write> Suites<'_, W> {
@@ -135,7 +153,10 @@ impl<W: Write> Suites<'_, W> {
         let message = account.as_deref().filter(|_| counts_as != case.result).unwrap_or(case.message());
         let aside = (case.is_teardown() && counts_as != case.result)
             .then_some("The teardown did not succeed. That does not count against the script.");
-        let explanation = self.explanation(case, file, account.as_deref().or(aside));
+        let explanation = match self.room {
+            0 => UNEXPLAINED.to_owned(),
+            _ => self.explanation(case, file, account.as_deref().or(aside)),
+        };
         self.write_detail(testcase, counts_as, message, &explanation)
     }
 
@@ -156,33 +177,19 @@ impl<W: Write> Suites<'_, W> {
         style::strip(&page.into_text()).trim_end().to_owned()
     }
 
-    /// The tests that the baseline lists and the run lacks.
-    fn write_missing(&mut self) -> io::Result<()> {
-        let totals = Totals { fail: missing(self.run).count(), ..Totals::default() };
-        if totals.fail == 0 {
+    fn write_extras(&mut self, name: &str, cases: &[Extra]) -> io::Result<()> {
+        if cases.is_empty() {
             return Ok(());
         }
-        let name = format!("{}baseline", self.prefix);
+        let (name, mut totals) = (self.prefix.clone() + name, Totals::default());
+        cases.iter().for_each(|case| totals.add(case.result));
         let suite = counting_element("testsuite", &name, &totals, 0);
         self.xml.write_event(Xml::Start(suite.borrow()))?;
-        for remark in missing(self.run) {
-            let testcase = element("testcase", &[("name", &remark.subject()), ("classname", &name)]);
-            self.write_detail(testcase, Verdict::Fail, &remark.account(), &remark.account())?;
+        for case in cases {
+            let testcase = element("testcase", &[("name", &case.name), ("classname", &name), ("time", "0")]);
+            let lines: Vec<_> = text::lines(&case.account).map(text::one_line).collect();
+            self.write_detail(testcase, case.result, text::first_line(&case.account), &lines.join("\n"))?;
         }
-        self.xml.write_event(Xml::End(suite.to_end()))
-    }
-
-    fn write_if_cut_short(&mut self) -> io::Result<()> {
-        if !is_cut_short(self.run) {
-            return Ok(());
-        }
-        let name = format!("{}run", self.prefix);
-        let suite = counting_element("testsuite", &name, &Totals { error: 1, ..Totals::default() }, 0);
-        self.xml.write_event(Xml::Start(suite.borrow()))?;
-        let testcase =
-            element("testcase", &[("name", "The run is recorded to its end"), ("classname", &name)]);
-        let message = "the record was cut short, so results may be missing";
-        self.write_detail(testcase, Verdict::Error, message, message)?;
         self.xml.write_event(Xml::End(suite.to_end()))
     }
 
@@ -193,7 +200,11 @@ impl<W: Write> Suites<'_, W> {
         message: &str,
         text: &str,
     ) -> io::Result<()> {
-        let message = ("message", message);
+        let message = ("message", &*text::clip(message, LONGEST_MESSAGE));
+        // Jenkins and GitLab would take a server's words for an order to attach a file.
+        let text = text::clip(text, LONGEST_EXPLANATION).replace("[[ATTACHMENT|", "[[ATTACHMENT |");
+        let text = BytesText::new(&text);
+        *self.room = self.room.saturating_sub(text.len());
         let detail = match result {
             Verdict::Fail => element("failure", &[message, ("type", "fail")]),
             Verdict::Error => element("error", &[message, ("type", "error")]),
@@ -203,7 +214,7 @@ impl<W: Write> Suites<'_, W> {
         let events = [
             Xml::Start(case.borrow()),
             Xml::Start(detail.borrow()),
-            Xml::Text(BytesText::new(text)),
+            Xml::Text(text),
             Xml::End(detail.to_end()),
             Xml::End(case.to_end()),
         ];

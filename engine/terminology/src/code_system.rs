@@ -105,7 +105,7 @@ impl CodeSystem {
         self.content
     }
 
-    pub fn is_case_sensitive(&self) -> bool {
+    pub(crate) fn is_case_sensitive(&self) -> bool {
         self.is_case_sensitive
     }
 

@@ -8,7 +8,7 @@ use fancy_regex::Regex;
 
 use crate::answer::{and, not};
 use crate::inquiry::not_at_hand;
-use crate::server::{Reply, Topic};
+use crate::server::{Reply, Topic, implicit_value_set};
 use crate::{Answer, Code, CodeSystem, Concept, Doubt, Inquiry, SNOMED_CT, UCUM, any, grammar};
 
 type AtHand<'s> = Option<(&'s CodeSystem, Concept<'s>)>;
@@ -47,7 +47,7 @@ impl Filter {
         let is_listed = |it: &str| Ok(value.split(',').any(|listed| listed.trim() == it));
         let is_below = |it: &str| and(Ok(it != value), || is_a(it, value));
         let implicit = |kind: &str| {
-            let url = || Topic::ValueSet(format!("{SNOMED_CT}?fhir_vs={kind}/{value}"));
+            let url = || Topic::ValueSet(implicit_value_set(kind, value));
             inquiry.confirm(code, url, || not_at_hand(code))
         };
         match (code.system.unwrap_or_default(), self.property.as_str(), self.operator.as_str()) {

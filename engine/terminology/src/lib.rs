@@ -12,7 +12,6 @@ mod membership;
 mod server;
 mod value_set;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use assay_definitions::{Definitions, Unavailable};
@@ -22,8 +21,7 @@ pub use self::answer::{Answer, Doubt, any};
 pub use self::code_system::{CodeSystem, Concept, Content, STANDARD_PROPERTIES, concepts_of};
 pub use self::grammar::{LANGUAGE_TAGS, UCUM, has_form_of_unit};
 pub use self::inquiry::{Code, Inquiry};
-use self::server::Client;
-pub use self::server::Server;
+pub use self::server::{Client, Response, Server};
 use self::value_set::{Contained, ValueSet};
 
 pub const SNOMED_CT: &str = "http://snomed.info/sct";
@@ -37,7 +35,7 @@ pub struct Terminology {
     definitions: Arc<Definitions>,
     code_systems: Compiled<CodeSystem>,
     value_sets: Compiled<(ValueSet, Contained)>,
-    client: Option<Client>,
+    client: Option<Arc<Client>>,
 }
 
 impl Terminology {
@@ -50,9 +48,8 @@ impl Terminology {
         }
     }
 
-    /// `cache` is a folder for this one server's answers.
-    pub fn set_server(&mut self, server: Arc<dyn Server>, cache: Option<PathBuf>) {
-        self.client = Some(Client::new(server, cache));
+    pub fn set_client(&mut self, client: Arc<Client>) {
+        self.client = Some(client);
     }
 
     pub fn has_server(&self) -> bool {

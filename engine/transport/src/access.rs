@@ -39,6 +39,9 @@ pub trait Witness {
 
     /// What was done about a 429, in words that follow the server's name.
     fn throttled(&self, _account: &str) {}
+
+    /// A 403 for a token that has this scope in place of the one that was asked for.
+    fn forbidden_with(&self, _scope: &str) {}
 }
 
 impl Access {
@@ -83,6 +86,9 @@ impl Access {
                 },
                 (status, Some((tokens, token))) if status != 401 => {
                     tokens.note_accepted(&token);
+                    if let Some(scope) = (status == 403).then(|| tokens.other_scope()).flatten() {
+                        witness.forbidden_with(&scope);
+                    }
                     return Ok(response);
                 }
                 _ => return Ok(response),

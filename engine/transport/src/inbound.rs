@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::io;
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -21,6 +21,7 @@ use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 
 use crate::message::wire_header;
+use crate::origin::is_loopback;
 use crate::{Headers, Interrupt, Request, Response};
 
 const MAX_BODY_BYTES: usize = 128 << 20;
@@ -168,7 +169,8 @@ async fn hand_over(
     let host = head.headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     let host =
         host.filter(|host| !host.as_str().contains('@')).ok_or((400, "a Host header is needed".into()))?;
-    if own.ip().is_loopback() && !is_loopback(&host) {
+    // A web page can point its own host name at 127.0.0.1, but cannot change the name that the browser sends.
+    if own.ip().is_loopback() && !is_loopback(host.host()) {
         return Err((403, "the Host header must name localhost or a loopback address".into()));
     }
     let too_large = || (413, format!("a body may have at most {} MiB", MAX_BODY_BYTES >> 20));
@@ -200,13 +202,6 @@ async fn hand_over(
     }
     queue.filled.notify_all();
     answer.await.map_err(|_| (503, "the run has ended, and no test was waiting for this request".into()))
-}
-
-/// A web page can point its own host name at 127.0.0.1, but cannot change the name that the browser sends.
-fn is_loopback(authority: &Authority) -> bool {
-    let host = authority.host();
-    host.eq_ignore_ascii_case("localhost")
-        || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 fn refusal((status, reason): (u16, String)) -> Response {

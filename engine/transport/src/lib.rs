@@ -14,7 +14,7 @@ mod proxy;
 mod tls;
 
 pub use access::{Access, Intent, Witness};
-pub use client::{Failure, HttpClient, MAX_RESPONSE_BYTES, Progress, Route, Wait};
+pub use client::{Failure, HttpClient, Progress, Route, Wait};
 pub use guard::HostGuard;
 pub use inbound::{Arrival, Inbound};
 pub use interrupt::Interrupt;

@@ -32,7 +32,7 @@ impl Origin {
         Some(Origin { secure, host: host.to_ascii_lowercase(), port })
     }
 
-    pub fn is_secure(&self) -> bool {
+    pub(crate) fn is_secure(&self) -> bool {
         self.secure
     }
 

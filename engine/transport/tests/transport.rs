@@ -156,3 +156,43 @@ fn the_guard_permits_only_what_was_named() {
     assert!(!permits("https://a.example/fhir", "http://a.example"));
     assert!(HostGuard::default().allow("not a host").is_err());
 }
+
+#[test]
+fn a_folded_header_is_one_line() {
+    let response = get(b"HTTP/1.1 204 No Content\r\nWarning: one,\r\n two\r\n\r\n".into()).unwrap();
+    assert_eq!(response.headers.get("Warning").as_deref(), Some("one, two"));
+}
+
+#[test]
+fn interim_answers_are_passed_over_and_a_304_has_no_body() {
+    let interim = "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n";
+    let last = "HTTP/1.1 304 Not Modified\r\nContent-Length: 9\r\nContent-Encoding: gzip\r\n\r\n";
+    let response = get(format!("{interim}{last}").into()).unwrap();
+    assert_eq!((response.status, response.body.len(), response.headers.get("Link")), (304, 0, None));
+}
+
+#[test]
+fn a_compression_that_cannot_be_read_is_named() {
+    let encoded = |name| get(format!("HTTP/1.1 200 OK\r\nContent-Encoding: {name}\r\n\r\nabc").into());
+    assert_eq!(encoded("br"), Err(Failure::Compressed("br".into())));
+    assert_eq!(encoded("identity").unwrap().body, "abc");
+}
+
+#[test]
+fn a_request_cannot_cross_the_close_of_an_idle_connection() {
+    // Its close is always still on the way when a second request comes.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let request = Request::new("POST", format!("http://{}", listener.local_addr().unwrap()));
+    thread::spawn(move || {
+        for mut stream in listener.incoming().flatten().take(2) {
+            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+            stream.write_all(b"HTTP/1.1 201 Created\r\nContent-Length: 0\r\n\r\n").unwrap();
+            thread::spawn(move || wait_for_close(&stream));
+        }
+    });
+    let client = HttpClient::new(PATIENCE);
+    let status = || client.send(&request, &Route::default(), Wait::default()).map(|it| it.status);
+    assert_eq!(status(), Ok(201));
+    thread::sleep(Duration::from_secs(1));
+    assert_eq!(status(), Ok(201));
+}

@@ -12,13 +12,14 @@ mod questions;
 mod rules;
 mod walk;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use assay_definitions::{Definitions, Unavailable};
 use assay_fhir::{Document, Format, Node};
-pub use assay_terminology::Server as TerminologyServer;
 use assay_terminology::Terminology;
+pub use assay_terminology::{
+    Client as TerminologyClient, Response as TerminologyResponse, Server as TerminologyServer,
+};
 
 pub use self::finding::{Finding, Severity};
 use self::profile::Profiles;
@@ -54,13 +55,9 @@ impl Validator {
         Validator { profiles: Profiles::new(Arc::clone(&definitions)), terminology, definitions, options }
     }
 
-    /// Asks this server about codes that are not at hand. `cache` is a folder for this one server's answers.
-    pub fn with_terminology_server(
-        mut self,
-        server: Arc<dyn TerminologyServer>,
-        cache: Option<PathBuf>,
-    ) -> Validator {
-        self.terminology.set_server(server, cache);
+    /// Asks its server about codes that are not at hand.
+    pub fn with_terminology_client(mut self, client: Arc<TerminologyClient>) -> Validator {
+        self.terminology.set_client(client);
         self
     }
 

@@ -110,3 +110,13 @@ fn a_server_that_has_hung_is_not_waited_for_again_and_again() {
     assert_eq!((run.script_results(), run.times_shown("ERROR")), (vec!["error"; 5], 1));
     assert!(server.lines().len() < 5, "{:?}", server.lines());
 }
+
+#[test]
+fn another_hosts_timeouts_are_not_held_against_the_server() {
+    let (server, hung) = (server(), Stub::bare(|_| never_answer()));
+    let tests = ["a", "b"].map(|name| test(name, [read(&format!("{}/Patient/a", hung.url()))]));
+    Folder::with(script_of(tests))
+        .run_on(&server, &["--allow-host", &hung.host(), "--timeout", "1s"])
+        .exits(3);
+    assert_eq!(server.lines(), [""; 0]);
+}

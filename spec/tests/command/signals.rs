@@ -136,3 +136,19 @@ fn clean_leaves_the_journal_of_a_run_that_is_still_going() {
     assert_eq!(running.store.contents().len(), 2);
     running.end_with("INT").2.exits(130);
 }
+
+#[test]
+fn ctrl_c_ends_the_wait_for_a_databases_greeting() {
+    let (silent, folder) = (std::net::TcpListener::bind("127.0.0.1:0").unwrap(), Folder::default());
+    folder.write(
+        "q.yaml",
+        "resourceType: TestScript\ntest: {action: {operation: {type: sql, query: SELECT 1}}}",
+    );
+    let address = format!("postgres://me@{}/ward", silent.local_addr().unwrap());
+    let child = folder.command(&["q.yaml", "--sql", &address, "--timeout", "1m"]).spawn().unwrap();
+    let _connection = silent.accept().unwrap();
+    assert!(
+        Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
+    );
+    assert_eq!(folder.finished(child.wait_with_output().unwrap()).exits(130).action_results(), ["skip"]);
+}

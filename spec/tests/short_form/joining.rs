@@ -78,3 +78,27 @@ fn append_does_not_hide_a_refusal_behind_an_earlier_answer() {
     let actions = [&*search(keys), &READ.replace('}', &format!(", {keys}}}")), "assert: {responseCode: 200}"];
     assert_eq!(run_actions(&stub, &actions).action_results(), ["pass", "pass", "fail"]);
 }
+
+#[test]
+fn a_next_link_may_be_relative_in_any_way() {
+    for (link, expected) in [
+        ("Patient?page=2", "GET Patient?page=2"),
+        ("?page=2", "GET Patient?page=2"),
+        ("/fhir/Patient?page=2", "GET Patient?page=2"),
+        ("/Patient?page=2", "GET Patient?page=2"),
+        ("/fhir?page=2", "GET ?page=2"),
+        ("//HOST/fhir/Patient?page=2", "GET Patient?page=2"),
+    ] {
+        let stub = Stub::start(move |request| {
+            let mut bundle = searchset(&["a"]);
+            bundle["link"] =
+                json!([{"relation": "next", "url": link.replace("HOST", request.header("Host").unwrap())}]);
+            Reply::json(200, &bundle)
+        });
+        assert_eq!(
+            run_actions(&stub, &[&search("params: '?_count=1', pages: 2"), &has("aa")]).test_results(),
+            ["pass"]
+        );
+        assert_eq!(stub.lines()[1], expected, "{link}");
+    }
+}

@@ -31,7 +31,7 @@ fn against(workspace: &Workspace, packages: &str) -> Validated {
     validate(workspace, &arguments(packages))
 }
 
-fn install(workspace: &Workspace, name: &str, required: &str) {
+pub fn install(workspace: &Workspace, name: &str, required: &str) {
     workspace.write(&format!("installed/{name}/package/package.json"), manifest(name, &[]).to_string());
     workspace.write(&format!("installed/{name}/package/a.json"), profile("a", required).to_string());
 }
@@ -89,6 +89,7 @@ fn an_open_version_is_the_newest_release_in_the_cache() {
     install(&workspace, "test.guide#1.20.0", "Patient.id");
     install(&workspace, "test.guide#2.0.0-ballot", "Patient.gender");
     assert_eq!(against(&workspace, "test.guide#1.2.x").verdicts(), [true, false]);
+    assert_eq!(against(&workspace, "test.guide#1.2").verdicts(), [true, false]);
     assert_eq!(against(&workspace, "test.guide").verdicts(), [true, true]);
     assert_eq!(against(&workspace, "test.guide#2.0.0-ballot").verdicts(), [false, false]);
     against(&workspace, "test.guide#1.3.x").exits(2).says("test.guide#1.3.x").says("offline");
@@ -208,7 +209,13 @@ fn a_folder_reaches_nothing_outside_itself() {
     workspace.write("guide/package.json", manifest("test.guide#1.0.0", &[]).to_string());
     workspace.write("guide/include.yaml", "resourceType: Basic\ncode: !include ../outside.json");
     std::os::unix::fs::symlink(outside, workspace.path().join("guide/link.json")).unwrap();
-    against(&workspace, "guide").exits(2).says("none of the loaded packages").says("outside the package");
+    against(&workspace, "guide")
+        .exits(2)
+        .says("none of the loaded packages")
+        .says("link.json: it lies outside the package");
+    workspace.write("guide/.data/a.json", profile("a", "Patient.active").to_string());
+    std::os::unix::fs::symlink(".data/a.json", workspace.path().join("guide/inside.json")).unwrap();
+    assert_eq!(against(&workspace, "guide").says("include.yaml").verdicts(), [true, false]);
 }
 
 #[test]

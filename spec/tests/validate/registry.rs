@@ -8,10 +8,12 @@ use std::sync::Barrier;
 use std::{fs, thread};
 
 use assay_spec::{Reply, Stub, Workspace};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 use sha1::{Digest, Sha1};
 
-use crate::packages::{arguments, guide, workspace};
+use crate::packages::{arguments, guide, install, workspace};
 use crate::samples::{archive, derived, manifest, package, profile, url};
 use crate::validated::{Validated, command};
 
@@ -69,6 +71,7 @@ fn installed(workspace: &Workspace) -> Vec<String> {
     let entries = fs::read_dir(workspace.path().join("installed")).into_iter().flatten();
     let mut names: Vec<String> =
         entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.retain(|name| name != "packages.ini");
     names.sort();
     names
 }
@@ -134,7 +137,11 @@ fn a_registry_that_does_not_answer_is_asked_once() {
 
 #[test]
 fn a_wrong_digest_installs_nothing() {
-    for (key, value) in [("shasum", "0".repeat(40)), ("integrity", "sha512-AAAA".to_owned())] {
+    for (key, value) in [
+        ("shasum", "0".repeat(40)),
+        ("integrity", "sha512-AAAA".to_owned()),
+        ("integrity", "sha256-AAAA".to_owned()),
+    ] {
         let (registry, workspace) =
             (registry_with(the_guide(), move |dist| dist[key] = json!(value)), workspace());
         fetch(&workspace, &registry, GUIDE).exits(2).says("digest");
@@ -239,4 +246,91 @@ fn credentials_go_to_the_registry_and_not_to_the_host_of_its_archives() {
         .never_says("secret");
     assert_eq!(registry.everything()[0].header("Authorization"), Some("Basic dXNlcjpzZWNyZXQ="));
     assert_eq!(files.everything()[0].header("Authorization"), None);
+}
+
+#[test]
+fn one_right_digest_among_those_of_an_algorithm_will_do() {
+    let archives = the_guide();
+    let integrity = format!("md5-AAAA sha1-AAAA sha1-{}?x", STANDARD.encode(Sha1::digest(&archives[0].1)));
+    let registry = registry_with(archives, move |dist| dist["integrity"] = json!(integrity));
+    assert_eq!(fetch(&workspace(), &registry, GUIDE).verdicts(), [true, false]);
+}
+
+#[test]
+fn the_cache_is_marked_for_hl7s_tools_unless_it_is_already() {
+    let (registry, fresh, used) = (registry(the_guide()), workspace(), workspace());
+    used.write("installed/packages.ini", "theirs");
+    for (workspace, expected) in [(fresh, "[cache]\nversion = 3\n"), (used, "theirs")] {
+        fetch(&workspace, &registry, GUIDE).exits(1);
+        assert_eq!(workspace.read("installed/packages.ini"), expected);
+    }
+}
+
+#[test]
+fn a_ballot_in_the_cache_does_not_hide_a_release_of_its_series() {
+    let ballot = "test.guide#1.0.0-ballot";
+    let (workspace, early) = (workspace(), registry(vec![(ballot, guide(ballot, "Patient.gender"))]));
+    assert_eq!(fetch(&workspace, &early, "test.guide#1.0.x").verdicts(), [false, false]);
+    assert_eq!(fetch(&workspace, &early, "test.guide#1.0.x --offline").verdicts(), [false, false]);
+    assert_eq!(fetch(&workspace, &registry(the_guide()), "test.guide#1.0.x").verdicts(), [true, false]);
+}
+
+#[test]
+fn a_guides_build_comes_only_from_the_cache() {
+    let (registry, workspace) = (registry(the_guide()), workspace());
+    fetch(&workspace, &registry, "test.guide#current").exits(2).says("package.tgz");
+    install(&workspace, "test.guide#current", "Patient.active");
+    for name in ["test.guide#current", "test.guide#dev"] {
+        assert_eq!(fetch(&workspace, &registry, name).verdicts(), [true, false]);
+    }
+    assert_eq!(registry.connections(), 0);
+}
+
+#[test]
+fn a_dependency_may_be_an_alias() {
+    let base = "test.base#2.1.0";
+    for (key, version) in [("old@npm:test.base", "2.1.0"), ("old", "npm:test.base@2.1.0")] {
+        let own = json!({"name": "test.guide", "dependencies": {key: version}});
+        let registry = registry(vec![
+            (GUIDE, package(&own, &[derived("a", &url("base"), "Patient.id")])),
+            (base, package(&manifest(base, &[]), &[profile("base", "Patient.active")])),
+        ]);
+        assert_eq!(fetch(&workspace(), &registry, GUIDE).verdicts(), [true, false]);
+    }
+}
+
+#[test]
+fn registries_are_asked_in_order_until_one_has_it() {
+    let (lacking, having, spare) = (registry(Vec::new()), registry(the_guide()), registry(the_guide()));
+    let flags = [&lacking, &having, &spare].map(|it| format!(" --registry {}", it.url())).concat();
+    assert_eq!(fetch(&workspace(), &spare, &format!("{GUIDE}{flags}")).verdicts(), [true, false]);
+    assert_eq!((lacking.lines().len(), spare.connections()), (1, 0));
+    fetch(&workspace(), &spare, &format!("test.absent{flags}"))
+        .exits(2)
+        .says(&lacking.url())
+        .says(&having.url());
+}
+
+#[test]
+fn a_link_stands_for_its_file_or_is_missed_aloud() {
+    let linking_to = |target: &str| {
+        let files = [
+            ("package/a.json", format!("-> {target}")),
+            ("package/package.json", format!("\u{feff}{}", manifest(GUIDE, &[]))),
+            ("package/other/a.txt", profile("a", "Patient.active").to_string()),
+        ];
+        archive(files.map(|(path, text)| (path.to_owned(), text)))
+    };
+    let workspace = workspace();
+    fetch(&workspace, &registry(vec![(GUIDE, linking_to("../../a.json"))]), GUIDE)
+        .exits(2)
+        .says("a.json is a link");
+    assert_eq!(installed(&workspace), [""; 0]);
+    workspace.write("guide.tgz", linking_to("other/a.txt"));
+    for name in [GUIDE, "guide.tgz"] {
+        assert_eq!(
+            fetch(&workspace, &registry(vec![(GUIDE, linking_to("other/a.txt"))]), name).verdicts(),
+            [true, false]
+        );
+    }
 }

@@ -1,6 +1,6 @@
 //! Reaching the terminology server that the user names.
 
-use assay_spec::{Reply, Stub, Workspace, list};
+use assay_spec::{Received, Reply, Stub, Workspace, list};
 use serde_json::{Value, json};
 
 use crate::samples::{PATIENT, patient};
@@ -9,26 +9,28 @@ use crate::validated::{Validated, command, validate};
 
 const SNOMED_CT: &str = "http://snomed.info/sct";
 
-/// It has SNOMED CT, and in that only this code.
+/// From a server that has SNOMED CT, and in that only this code.
+fn answer(url: &str, known: &str) -> Value {
+    let result = json!({"name": "result", "valueBoolean": url.contains(known)});
+    let version = json!({"name": "version", "valueString": "20240101"});
+    let system = json!({"resourceType": "CodeSystem", "url": SNOMED_CT, "content": "complete"});
+    match url.contains('$') {
+        true => json!({"resourceType": "Parameters", "parameter": [result, version]}),
+        false => json!({"resourceType": "Bundle", "total": 1, "entry": [{"resource": system}]}),
+    }
+}
+
+fn answer_batch(request: &Received, known: &str) -> Reply {
+    let entry = |entry: &Value| {
+        let resource = answer(entry["request"]["url"].as_str().unwrap(), known);
+        json!({"resource": resource, "response": {"status": "200 OK"}})
+    };
+    let entries: Vec<Value> = list(&request.json()["entry"]).iter().map(entry).collect();
+    Reply::json(200, &json!({"resourceType": "Bundle", "type": "batch-response", "entry": entries}))
+}
+
 fn server(known: &'static str) -> Stub {
-    Stub::bare(move |request| {
-        let answer = |entry: &Value| {
-            let url = entry["request"]["url"].as_str().unwrap();
-            let result = json!({"name": "result", "valueBoolean": url.contains(known)});
-            let version = json!({"name": "version", "valueString": "20240101"});
-            let resource = match url.contains('$') {
-                true => json!({"resourceType": "Parameters", "parameter": [result, version]}),
-                false => {
-                    let system =
-                        json!({"resourceType": "CodeSystem", "url": SNOMED_CT, "content": "complete"});
-                    json!({"resourceType": "Bundle", "total": 1, "entry": [{"resource": system}]})
-                }
-            };
-            json!({"resource": resource, "response": {"status": "200 OK"}})
-        };
-        let entries: Vec<Value> = list(&request.json()["entry"]).iter().map(answer).collect();
-        Reply::json(200, &json!({"resourceType": "Bundle", "type": "batch-response", "entry": entries}))
-    })
+    Stub::bare(move |request| answer_batch(request, known))
 }
 
 pub fn coded() -> String {
@@ -90,4 +92,45 @@ fn a_run_names_a_server_that_fails_once() {
         assert_eq!(finished.console.matches("the terminology server failed").count(), times, "{finished:?}");
         assert_eq!(finished.console.contains("not checked at Patient.meta.tag[0]"), times == 1);
     }
+}
+
+#[test]
+fn a_server_that_fails_is_asked_once_for_all_suites() {
+    let (workspace, server) = (workspace(), Stub::bare(|_| Reply::empty(503)));
+    for file in std::fs::read_dir(workspace.path().join("suite")).unwrap().flatten() {
+        workspace
+            .write(&format!("other/{}", file.file_name().display()), std::fs::read(file.path()).unwrap());
+    }
+    let finished = run(&workspace, coded(), &format!("suite other --terminology-server {}", server.url()));
+    assert_eq!((finished.test_results(), server.lines().len()), (vec!["warning"; 2], 1));
+}
+
+#[test]
+fn a_server_that_takes_no_batches_is_asked_one_by_one() {
+    for (known, code) in [("87915002", 0), ("404684003", 1)] {
+        let server = Stub::start(move |request| match request.method.as_str() {
+            "POST" => Reply::outcome(404, "no such interaction"),
+            _ => Reply::json(200, &answer(&request.target, known)),
+        });
+        let arguments = format!("p.json --terminology-server {}", server.url());
+        validate(&workspace(), &arguments).exits(code).never_says("not checked");
+    }
+    let mistyped = Stub::bare(|_| Reply::empty(404));
+    validate(&workspace(), &format!("p.json --terminology-server {}", mistyped.url())).says("not checked");
+    assert_eq!(mistyped.lines(), ["POST", "GET metadata"]);
+}
+
+#[test]
+fn the_users_headers_change_neither_the_format_nor_another_tenants_answers() {
+    let (workspace, server) =
+        (workspace(), Stub::bare(|it| answer_batch(it, it.header("X-Tenant").unwrap())));
+    for (tenant, code) in [("87915002", 0), ("404684003", 1)] {
+        // The password is also a word of the answer.
+        let rest = format!(
+            "auth: {{basic: {{user: me, password: result}}}}, headers: {{X-Tenant: '{tenant}', Accept: text/xml}}"
+        );
+        workspace.write("tx.yaml", format!("terminologyServer: {{url: '{}', {rest}}}", server.url()));
+        validate(&workspace, "p.json -P tx").exits(code).never_says("not checked");
+    }
+    assert_eq!(server.everything()[0].header("Accept"), Some("application/fhir+json"));
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-const SECRET_NAMES: [&str; 5] = ["pwd", "password", "secret", "token", "passphrase"];
+const SECRET_NAMES: [&str; 7] = ["pwd", "password", "secret", "token", "passphrase", "key", "credentials"];
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct ConnectionString {
@@ -37,7 +37,8 @@ impl ConnectionString {
     }
 
     pub fn secrets(&self) -> Vec<String> {
-        let written = self.attributes.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value);
+        let written =
+            self.attributes.iter().filter(|(name, value)| is_secret(name, value)).map(|(_, value)| value);
         let spellings = written.flat_map(|value| {
             let bare = value.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(value);
             [bare.to_owned(), bare.replace("}}", "}")]
@@ -60,14 +61,15 @@ fn value_length(text: &str) -> Option<usize> {
     }
 }
 
-fn is_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    SECRET_NAMES.iter().any(|secret| name.ends_with(secret))
+/// A value may hold attributes of its own, as in `Pqopt={password=…}`.
+fn is_secret(name: &str, value: &str) -> bool {
+    let attribute = format!("{name}={value}").to_ascii_lowercase().replace(' ', "");
+    SECRET_NAMES.iter().any(|secret| attribute.contains(&format!("{secret}=")))
 }
 
 impl fmt::Display for ConnectionString {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let public = self.attributes.iter().filter(|(name, _)| !is_secret(name));
+        let public = self.attributes.iter().filter(|(name, value)| !is_secret(name, value));
         formatter
             .write_str(&public.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(";"))
     }

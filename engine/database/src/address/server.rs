@@ -40,8 +40,9 @@ pub(crate) enum SslMode {
 
 impl Server {
     pub(super) fn parse(text: &str, default_port: u16) -> Result<Server, String> {
-        let mut url =
-            Url::parse(text).map_err(|error| format!("the address is not a URL ({error}): {ENCODING}"))?;
+        let mut url = Url::parse(text)
+            .or_else(|_| Url::parse(&with_host(text)))
+            .map_err(|error| format!("the address is not a URL ({error}): {ENCODING}"))?;
         // These are what is left of a password that ended the URL's authority early.
         if url.cannot_be_a_base() || url.fragment().is_some() || url.path().contains('@') {
             return Err(format!(
@@ -141,6 +142,16 @@ impl Server {
 
     pub(super) fn files_mut(&mut self) -> Vec<&mut PathBuf> {
         [&mut self.root_certificate, &mut self.certificate, &mut self.key].into_iter().flatten().collect()
+    }
+}
+
+/// libpq lets a user be followed by no host, as in `postgres://ehr@/ward?host=/run/postgresql`.
+fn with_host(text: &str) -> String {
+    match text.rsplit_once('@') {
+        Some((user, rest)) if rest.is_empty() || rest.starts_with(['/', ':', '?']) => {
+            format!("{user}@localhost{rest}")
+        }
+        _ => text.to_owned(),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod text;
 
+use mysql_async::consts::StatusFlags;
 use mysql_async::prelude::{Protocol, Queryable};
 use mysql_async::{ClientIdentity, Conn, DriverError, OptsBuilder, QueryResult, SslOpts, Value};
 use tokio::runtime::Runtime;
@@ -84,6 +85,11 @@ impl Session for MySql {
         by(deadline, &self.runtime, async { Ok(self.connection.query_drop("ROLLBACK").await?) })
     }
 
+    fn is_in_transaction(&self) -> bool {
+        let status = self.connection.last_ok_packet().map(|packet| packet.status_flags());
+        status.is_some_and(|status| status.contains(StatusFlags::SERVER_STATUS_IN_TRANS))
+    }
+
     fn abandon(self: Box<Self>) {
         let _ = by(Deadline::for_tidying(), &self.runtime, async {
             let mut other = Conn::new(self.connection.opts().clone()).await?;
@@ -141,7 +147,8 @@ fn options(server: &Server) -> Result<OptsBuilder, Error> {
         .client_found_rows(true)
         .stmt_cache_size(0)
         .max_allowed_packet(Some(MAX_BYTES))
-        .init(vec!["SET autocommit = 1"]);
+        // A server may be set to ignore the character set that the handshake asks for.
+        .init(vec!["SET NAMES utf8mb4, autocommit = 1"]);
     if server.is_unix_socket() {
         return Ok(options.socket(Some(&server.host)));
     }

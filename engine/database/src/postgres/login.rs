@@ -7,7 +7,7 @@ use postgres_protocol::message::frontend;
 
 use super::wire::{Refusal, Wire};
 use crate::Error;
-use crate::address::Server;
+use crate::address::{Server, SslMode};
 use crate::deadline::Deadline;
 
 /// What our reading of statements and values relies on, whatever the server's defaults are.
@@ -18,25 +18,27 @@ const SETTINGS: [(&str, &str); 4] = [
     ("standard_conforming_strings", "on"),
 ];
 
-/// Returns the key with which a statement can be cancelled.
+/// Also returns the key with which a statement can be cancelled.
 pub(super) fn log_in(
-    wire: &mut Wire,
     server: &Server,
     deadline: Deadline,
-) -> Result<Option<BackendKeyDataBody>, Error> {
-    let who =
-        [("user", server.user.as_str()), ("database", server.database.as_ref().unwrap_or(&server.user))];
-    let chosen = server.settings.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-    let parameters = who.into_iter().chain(SETTINGS).chain(chosen);
-    frontend::startup_message(parameters, &mut wire.outgoing).map_err(Error::unreachable)?;
+) -> Result<(Wire, Option<BackendKeyDataBody>), Error> {
+    let mut wire = Wire::open(server, server.ssl_mode, deadline)?;
+    let mut message = match greet(&mut wire, server, deadline) {
+        // The server may admit this user only without TLS, or have no cipher in common with us.
+        Err(error) if server.ssl_mode == SslMode::Prefer && wire.is_encrypted() => {
+            wire = Wire::open(server, SslMode::Disable, deadline).map_err(|_| error.clone())?;
+            greet(&mut wire, server, deadline).map_err(|_| error)?
+        }
+        greeted => greeted?,
+    };
     let password = || {
         let password = server.password.as_deref().map(str::as_bytes);
         password.ok_or_else(|| Error::unreachable("the server asks for a password, and the address has none"))
     };
     let (mut scram, mut key) = (None::<ScramSha256>, None);
     loop {
-        wire.send(deadline)?;
-        let step = match (wire.receive()?, &mut scram) {
+        let step = match (message, &mut scram) {
             (Message::AuthenticationCleartextPassword, _) => {
                 frontend::password_message(password()?, &mut wire.outgoing)
             }
@@ -57,7 +59,7 @@ pub(super) fn log_in(
                 key = Some(body);
                 Ok(())
             }
-            (Message::ReadyForQuery(_), _) => return Ok(key),
+            (Message::ReadyForQuery(_), _) => return Ok((wire, key)),
             (Message::ErrorResponse(body), _) => return Err(Refusal::read(&body).into()),
             _ => {
                 return Err(Error::unreachable(
@@ -66,5 +68,21 @@ pub(super) fn log_in(
             }
         };
         step.map_err(Error::unreachable)?;
+        wire.send(deadline)?;
+        message = wire.receive()?;
+    }
+}
+
+/// Gives the server's first message, unless that is a refusal. No password has been tried by then.
+fn greet(wire: &mut Wire, server: &Server, deadline: Deadline) -> Result<Message, Error> {
+    let who =
+        [("user", server.user.as_str()), ("database", server.database.as_ref().unwrap_or(&server.user))];
+    let chosen = server.settings.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    let parameters = who.into_iter().chain(SETTINGS).chain(chosen);
+    frontend::startup_message(parameters, &mut wire.outgoing).map_err(Error::unreachable)?;
+    wire.send(deadline)?;
+    match wire.receive()? {
+        Message::ErrorResponse(body) => Err(Refusal::read(&body).into()),
+        message => Ok(message),
     }
 }

@@ -34,8 +34,7 @@ pub(crate) struct Postgres {
 
 impl Postgres {
     pub fn open(server: &Server, writable: bool, deadline: Deadline) -> Result<Postgres, Error> {
-        let mut wire = Wire::open(server, deadline)?;
-        let cancel_key = login::log_in(&mut wire, server, deadline)?;
+        let (wire, cancel_key) = login::log_in(server, deadline)?;
         Ok(Postgres { wire, cancel_key, writable, in_transaction: false })
     }
 
@@ -140,6 +139,10 @@ impl Session for Postgres {
         if self.in_transaction { self.command("ROLLBACK", deadline) } else { Ok(()) }
     }
 
+    fn is_in_transaction(&self) -> bool {
+        self.in_transaction
+    }
+
     fn abandon(self: Box<Self>) {
         let deadline = Deadline::for_tidying();
         if let (Some(key), Ok(mut wire)) = (&self.cancel_key, Wire::to(self.wire.peer.clone(), deadline)) {
@@ -166,10 +169,27 @@ fn untyped_parameter(refusal: &Refusal) -> Option<usize> {
 
 fn row(body: &DataRowBody, types: &[Oid]) -> io::Result<Row> {
     let cell = |column: usize, bytes: &[u8]| {
-        let digits = bytes.strip_prefix(b"\\x").filter(|_| types.get(column) == Some(&BYTEA));
-        let blob = digits.and_then(|digits| hex::decode(digits).ok());
+        let blob = (types.get(column) == Some(&BYTEA)).then(|| blob(bytes)).flatten();
         blob.map_or_else(|| String::from_utf8_lossy(bytes).into_owned(), results::text_or_hex)
     };
     let cells = body.ranges().enumerate();
     cells.map(|(column, range)| Ok(range.map(|range| cell(column, &body.buffer()[range])))).collect()
+}
+
+/// In either form that `bytea_output` can ask for.
+fn blob(text: &[u8]) -> Option<Vec<u8>> {
+    if let Some(digits) = text.strip_prefix(br"\x") {
+        return hex::decode(digits).ok();
+    }
+    let (mut bytes, mut rest) = (Vec::new(), text);
+    loop {
+        let (byte, length) = match rest {
+            [] => return Some(bytes),
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', digits @ ..] => (u8::from_str_radix(str::from_utf8(digits.get(..3)?).ok()?, 8).ok()?, 4),
+            [byte, ..] => (*byte, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
 }

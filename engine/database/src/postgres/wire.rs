@@ -27,13 +27,13 @@ pub(super) struct Wire {
 }
 
 impl Wire {
-    pub fn open(server: &Server, deadline: Deadline) -> Result<Wire, Error> {
+    pub fn open(server: &Server, ssl_mode: SslMode, deadline: Deadline) -> Result<Wire, Error> {
         let mut opened = Err(Error::unreachable("the host has no address"));
         for peer in peers(server).map_err(Error::unreachable)? {
             opened = opened.or_else(|_| Wire::to(peer, deadline));
         }
         let mut wire = opened?;
-        if server.ssl_mode != SslMode::Disable {
+        if ssl_mode != SslMode::Disable {
             wire.start_tls(server)?;
         }
         Ok(wire)
@@ -52,6 +52,10 @@ impl Wire {
         let socket =
             TimedSocket { socket: connect().map_err(|error| explained(&error, deadline))?, deadline };
         Ok(Wire { socket, tls: None, peer, outgoing: BytesMut::new(), incoming: BytesMut::new() })
+    }
+
+    pub fn is_encrypted(&self) -> bool {
+        self.tls.is_some()
     }
 
     fn start_tls(&mut self, server: &Server) -> Result<(), Error> {

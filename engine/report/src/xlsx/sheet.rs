@@ -10,7 +10,8 @@ use super::styles::Style;
 pub const NAMESPACE: &str = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
 /// In UTF-16 code units.
 pub const LONGEST_TEXT: usize = 32_767;
-const CUT: &str = "\n… cut here, since a cell holds at most 32,767 characters";
+const MOST_LINE_FEEDS: usize = 253;
+const CUT: &str = " … cut here, since a cell holds at most 32,767 characters";
 
 /// A row shows this many lines. A cell's whole text appears when it is selected.
 const MOST_LINES: usize = 14;
@@ -111,6 +112,13 @@ fn fitted(text: &str) -> Cow<'_, str> {
     let text = match text.contains('\r') {
         true => Cow::from(text.replace("\r\n", "\r").replace('\r', "\r\n")),
         false => text.into(),
+    };
+    let text = match text.match_indices('\n').nth(MOST_LINE_FEEDS) {
+        // The text is worth more than its layout, so the rest runs on.
+        Some((at, _)) => {
+            Cow::from(text[..at].to_owned() + &text[at..].replace("\r\n", "\r").replace('\n', " "))
+        }
+        None => text,
     };
     if text.len() <= LONGEST_TEXT || text.encode_utf16().count() <= LONGEST_TEXT {
         return text;

@@ -91,3 +91,43 @@ fn any_bytes_make_valid_xml() {
     assert_count(&xml, "]]>", 0);
     assert_has(&xml, "&lt;b&gt;&amp;");
 }
+
+#[test]
+fn no_two_cases_have_one_name_whatever_their_authors_call_them() {
+    for names in [["Read", "Read", "Read (2)"], ["Read (2)", "Read", "Read"]] {
+        let xml = report(|run| run.add(script("a.json", names.map(|name| test(name, [action(Pass, "ok")])))));
+        for name in ["Read", "Read (2)", "Read (2) (2)"] {
+            assert_count(&xml, &format!(r#"<testcase name="{name}" "#), 1);
+        }
+    }
+}
+
+#[test]
+fn a_run_that_is_cut_short_or_leaves_something_is_not_green() {
+    let xml = report(|run| {
+        run.add(script("a.json", [ending(Pass)]));
+        run.end.interrupted = true;
+        run.end.undo.remaining.push(format!("Patient/1 is left\n{HOSTILE}"));
+    });
+    assert_has(&xml, r#"name="assay" tests="3" failures="0" errors="2""#);
+    assert_has(&xml, r#"<error message="it was interrupted"#);
+    assert_has(&xml, r#"<error message="Patient/1 is left""#);
+    assert_count(&report(|run| run.add(script("a.json", [ending(Pass)]))), "<error", 0);
+}
+
+#[test]
+fn long_explanations_give_way_before_the_file_is_too_large_to_be_read() {
+    let vast = format!("{}\n", "<".repeat(1900)).repeat(25);
+    let xml = report(|run| run.add(script("a.json", (0..170).map(|_| test("Read", [action(Fail, &vast)])))));
+    assert!(xml.len() < 15_000_000, "{}", xml.len());
+    assert_eq!(xml.matches("<failure message=\"&lt;").count(), 170);
+    assert!(xml.contains("FAIL   suite/a.json") && xml.contains("only in the other reports"));
+}
+
+#[test]
+fn a_servers_words_attach_no_file() {
+    let xml =
+        report(|run| run.add(script("a.json", [test("Read", [action(Warning, "[[ATTACHMENT|a.key]]")])])));
+    assert_has(&xml, "a.key");
+    assert_count(&xml, "[[ATTACHMENT|", 0);
+}

@@ -104,7 +104,7 @@ fn text_stays_text() {
 #[test]
 fn a_text_is_cut_only_past_what_a_cell_holds_and_says_so() {
     assert_eq!(answered_with(&"x".repeat(32_767))[3][0], "x".repeat(32_767));
-    for long in ["x".repeat(32_768), "😀".repeat(20_000), "ab\r".repeat(10_000)] {
+    for long in ["x".repeat(32_768), "😀".repeat(20_000), "ab\r".repeat(10_900)] {
         let name = &answered_with(&long)[3][0];
         assert!((32_766..=32_767).contains(&name.encode_utf16().count()) && name.contains("cut here"));
     }
@@ -131,4 +131,12 @@ fn rows_that_do_not_fit_go_on_in_a_further_sheet() {
 fn a_full_disk_is_an_error() {
     let finished = record(|run| run.add(script("a.json", [ending(Verdict::Pass)])));
     assert!(xlsx::write(&[finished.reopened()], &[0], None, 100, Cursor::new(&mut [0; 900][..])).is_err());
+}
+
+#[test]
+fn lines_past_the_253_feeds_that_a_cell_holds_run_on() {
+    let lines = "a\n".repeat(253);
+    assert_eq!(answered_with(&format!("{lines}b"))[3][0], format!("{lines}b"));
+    assert_eq!(answered_with(&format!("{lines}b\nc\nd"))[3][0], format!("{lines}b c d"));
+    assert_eq!(answered_with(&format!("{lines}PID|1\rPV1|2"))[3][0], format!("{lines}PID|1\rPV1|2"));
 }

@@ -105,20 +105,31 @@ impl Evaluation<'_, '_> {
         };
         let open = self.tasks.databases.0.borrow_mut().remove(query.connection);
         let writable = known.is_writable && settings.writing == Writing::Allowed;
-        let connect = || Database::connect(&known.address, &Options { writable, timeout });
-        let mut database = open.map_or_else(connect, Ok).map_err(explained)?;
-        // On a thread of its own, so that a read can be abandoned. A write is waited for.
-        let (text, (give, given)) = (query.text.clone(), mpsc::channel());
-        thread::spawn(move || {
-            give.send((database.query(&pieces(&text, &values), timeout), database)).is_ok()
-        });
+        let address = known.address.clone();
+        let connect = move || Database::connect(&address, &Options { writable, timeout });
+        let mut database = match open {
+            Some(database) => database,
+            None => self.await_driver(true, connect)?.map_err(explained)?,
+        };
+        let text = query.text.clone();
+        let (results, database) =
+            self.await_driver(!writes, move || (database.query(&pieces(&text, &values), timeout), database))?;
+        self.tasks.databases.0.borrow_mut().insert(query.connection.clone(), database);
+        results.map_err(explained)
+    }
+
+    /// On a thread of its own, so that an interrupt can abandon it.
+    fn await_driver<T: Send + 'static>(
+        &self,
+        may_abandon: bool,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Outcome> {
+        let (give, given) = mpsc::channel();
+        thread::spawn(move || give.send(work()).is_ok());
         loop {
             match given.recv_timeout(CHECK_INTERVAL) {
-                Ok((results, database)) => {
-                    self.tasks.databases.0.borrow_mut().insert(query.connection.clone(), database);
-                    return results.map_err(explained);
-                }
-                Err(RecvTimeoutError::Timeout) if writes || !self.interrupt().is_raised() => {}
+                Ok(done) => return Ok(done),
+                Err(RecvTimeoutError::Timeout) if !may_abandon || !self.interrupt().is_raised() => {}
                 Err(RecvTimeoutError::Timeout) => return Err(Outcome::interrupted()),
                 Err(RecvTimeoutError::Disconnected) => {
                     return Err(Outcome::error("the database's driver failed"));

@@ -8,7 +8,7 @@ use assay_record::{Phase, Verdict};
 use assay_script::{Operation, Planned, Step};
 
 use super::{Evaluation, Held};
-use crate::http::answer;
+use crate::http::url;
 use crate::outcome::Outcome;
 use crate::world::Exchange;
 
@@ -74,7 +74,10 @@ impl<'a> Evaluation<'a, '_> {
 
     fn next_link(&self) -> Option<String> {
         let Some(Held::Response(exchange)) = &self.last else { return None };
-        answer::link(exchange.received.resource_of("Bundle")?, "next").map(str::to_owned)
+        let asked = &exchange.request.url;
+        let servers = self.run.settings.servers.values().filter(|server| server.relative(asked).is_some());
+        let base = servers.map(|server| server.base.as_str()).max();
+        exchange.next_page(base.or_else(|| Some(url::split_origin(asked)?.0))?)
     }
 }
 

@@ -73,6 +73,12 @@ impl Exchange {
         reason.and_then(first_reason).map_or_else(|| summary.clone(), |reason| format!("{summary}: {reason}"))
     }
 
+    /// The whole address of the page that follows this one, as it can be sent.
+    pub fn next_page(&self, base: &str) -> Option<String> {
+        let next = link(self.received.resource_of("Bundle")?, "next")?;
+        Some(url::encode_link(&url::resolve_link(next, &self.request.url, base)))
+    }
+
     pub fn is_gone(&self) -> bool {
         matches!(self.response.status, 404 | 410)
     }

@@ -56,3 +56,17 @@ pub(crate) fn parameters(query: &str) -> impl Iterator<Item = (&str, &str)> {
 pub(crate) fn decoded_parameters(query: &str) -> Vec<(String, String)> {
     parameters(query).map(|(name, value)| (decode(name).into(), decode(value).into())).collect()
 }
+
+/// Where a server's link leads, from the address that it answered. FHIR reads a relative path from the base.
+pub(crate) fn resolve_link(link: &str, answered: &str, base: &str) -> String {
+    let (origin, base_path) = split_origin(base).unwrap_or_default();
+    let is_from_root =
+        link.strip_prefix(base_path).is_some_and(|it| it.is_empty() || it.starts_with(['/', '?']));
+    match link.as_bytes() {
+        _ if split_origin(link).is_some() => link.to_owned(),
+        [b'/', b'/', ..] => format!("{}:{link}", origin.split(':').next().unwrap_or_default()),
+        [b'?', ..] => format!("{}{link}", split_query(answered).0),
+        [b'/', ..] => format!("{}{link}", if is_from_root { origin } else { base }),
+        _ => format!("{base}/{link}"),
+    }
+}

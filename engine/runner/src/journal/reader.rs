@@ -116,7 +116,7 @@ impl Reader<'_> {
                 found.push((identity.key, current));
             }
             let total: Option<usize> = bundle.child_value("total").and_then(|total| total.parse().ok());
-            match answer::link(bundle, "next") {
+            match exchange.next_page(&self.caller.server.base) {
                 _ if found.len() > MAX_MATCHES => break,
                 None if total.is_some_and(|total| total > found.len()) => {
                     return Err(cannot_undo(&format!(
@@ -124,12 +124,7 @@ impl Reader<'_> {
                     )));
                 }
                 None => return Ok(found),
-                Some(next)
-                    if self.caller.server.headers_for(next).is_some()
-                        || url::split_origin(next).is_none() =>
-                {
-                    address = url::encode_link(next);
-                }
+                Some(next) if self.caller.server.headers_for(&next).is_some() => address = next,
                 Some(_) => {
                     return Err(cannot_undo(&format!("the next page of {condition} is on another host")));
                 }

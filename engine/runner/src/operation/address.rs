@@ -78,19 +78,15 @@ impl Evaluation<'_, '_> {
             );
             text.replace_range(..from.len(), to);
         }
-        let is_link = self.is_from_server(template);
-        let (host, base_path) = url::split_origin(&server.base).unwrap_or_default();
+        if self.is_from_server(template) && !text.is_empty() {
+            return Ok(url::encode_link(&url::resolve_link(&text, &server.base, &server.base)));
+        }
         let (start, rest) = match url::split_origin(&text) {
             Some((origin, rest)) => (origin, rest.to_owned()),
-            // A server's link from the root of its host already holds the base's path.
-            None if is_link && text.starts_with(&format!("{base_path}/")) => (host, text.clone()),
             None if text.is_empty() || text.starts_with(['/', '?']) => (server.base.as_str(), text.clone()),
             None => (server.base.as_str(), format!("/{text}")),
         };
-        Ok(format!(
-            "{start}{}",
-            if is_link { url::encode_link(&rest) } else { self.encode(operation, &rest) }
-        ))
+        Ok(format!("{start}{}", self.encode(operation, &rest)))
     }
 
     fn encode(&self, operation: &Operation, text: &str) -> String {

@@ -101,9 +101,7 @@ impl<'a> Evaluation<'a, '_> {
         let caller = self.caller(destination, Purpose::Operation)?;
         let address = self.address(operation, destination, scope)?;
         let (mut request, body) = match &self.next_page {
-            Some(link) => {
-                (caller.request("GET", &http::url::encode_link(link), self.run.settings.default_format), None)
-            }
+            Some(link) => (Request::new("GET", link), None),
             None => (
                 Request::new(operation.verb(), address.url.clone()),
                 self.request_body(operation, &address, scripted, step)?,

@@ -98,7 +98,8 @@ impl World for Network<'_, '_> {
             }
             (id, Err(failure)) => {
                 let outcome = explain(&request, &failure, id);
-                if matches!(failure, Failure::Timeout(_)) && caller.script.is_some() {
+                let is_own = caller.server.headers_for(&request.url).is_some();
+                if matches!(failure, Failure::Timeout(_)) && caller.script.is_some() && is_own {
                     self.note_timeout(caller, &outcome);
                 }
                 Err(outcome)
@@ -129,7 +130,7 @@ fn explain(request: &Request, failure: &Failure, id: Option<ExchangeId>) -> Outc
             outcome.cause(format!("{host} timed out")).hint("if the server is only slow, raise --timeout")
         }
         Failure::Interrupted => Outcome::interrupted(),
-        Failure::Broken(_) | Failure::TooLarge => outcome,
+        Failure::Broken(_) | Failure::Compressed(_) | Failure::TooLarge => outcome,
     };
     outcome.unanswered = true;
     outcome

@@ -32,9 +32,21 @@ impl Witness for Tries<'_, '_> {
     }
 
     fn throttled(&self, account: &str) {
+        self.tell(NoticeKind::Adaptation, account);
+    }
+
+    fn forbidden_with(&self, scope: &str) {
+        let account =
+            format!("answered 403 to a token whose scope is `{scope}`, not the one that was asked for");
+        self.tell(NoticeKind::Warning, &account);
+    }
+}
+
+impl Tries<'_, '_> {
+    fn tell(&self, kind: NoticeKind, account: &str) {
         let (script, message) = (self.caller.script, format!("{} {account}", self.caller.server.origin));
         if self.told.lock().unwrap_or_else(PoisonError::into_inner).insert((script, message.clone())) {
-            self.recorder.emit(Event::Notice(Notice { script, kind: NoticeKind::Adaptation, message }));
+            self.recorder.emit(Event::Notice(Notice { script, kind, message }));
         }
     }
 }

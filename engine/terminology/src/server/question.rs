@@ -8,7 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::PAUSE_AFTER_FAILURE;
-use crate::Code;
+use crate::{Code, SNOMED_CT};
+
+/// FHIR's issue types by which a server says that it did not get to the end of a question.
+const UNFINISHED: [&str; 6] =
+    ["too-costly", "not-supported", "incomplete", "exception", "timeout", "transient"];
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b':').remove(b'/');
 
@@ -60,7 +64,8 @@ impl Question {
 
     /// The question itself, and the searches that show whether a no can be believed.
     pub fn requests(&self) -> impl Iterator<Item = String> {
-        std::iter::once(self.request()).chain(self.grounds().map(|(kind, url, _)| search(kind, url)))
+        std::iter::once(self.request())
+            .chain(self.grounds().map(|(kind, url, version)| search(kind, url, version)))
     }
 
     pub fn request(&self) -> String {
@@ -114,7 +119,11 @@ impl Question {
     /// HAPI also says no to a code whose system or value set it lacks.
     fn weigh_no<'r>(&self, parameters: &Value, entry_for: impl Fn(&str) -> &'r Value) -> Reply {
         let message = named(&parameters["parameter"], "message").find_map(value).unwrap_or_default();
-        if has_issue(parameters, &["not-found"]) || message.starts_with("Failed to expand") {
+        if issues(parameters).any(|issue| UNFINISHED.iter().any(|ty| issue["code"] == *ty)) {
+            return Reply::Unknown("could not work it out".to_owned());
+        }
+        let lacks = ["not-found", "vs-invalid", "cannot-infer"];
+        if has_issue(parameters, &lacks) || message.starts_with("Failed to expand") {
             return Reply::Unknown("lacks what it needs to tell".to_owned());
         }
         if has_issue(parameters, &["invalid-code", "invalid-display", "not-in-vs"]) {
@@ -124,7 +133,7 @@ impl Question {
             return Reply::Unknown("cannot tell without a code system".to_owned());
         }
         for (kind, url, version) in self.grounds() {
-            let entry = entry_for(&search(kind, url));
+            let entry = entry_for(&search(kind, url, version));
             if entry["resource"]["resourceType"] != "Bundle" {
                 return refusal(entry);
             }
@@ -160,8 +169,18 @@ fn split_value_set(canonical: &str) -> (&str, Option<&str>) {
     if canonical.contains('?') { (canonical, None) } else { split_canonical(canonical) }
 }
 
-fn search(kind: &str, url: &str) -> String {
-    address(kind, &[("url", Some(url)), ("_summary", Some("true"))])
+/// Only the first page is read, so it names the version. <https://hl7.org/fhir/search.html#escaping>
+fn search(kind: &str, url: &str, version: Option<&str>) -> String {
+    let escaped = |value: &str| {
+        ['\\', ',', '|', '$'].iter().fold(value.to_owned(), |text, it| text.replace(*it, &format!("\\{it}")))
+    };
+    let (url, version) = (escaped(url), version.map(escaped));
+    address(kind, &[("url", Some(&url)), ("version", version.as_deref()), ("_summary", Some("true"))])
+}
+
+/// <https://hl7.org/fhir/R4/snomedct.html#implicit>
+pub(crate) fn implicit_value_set(kind: &str, value: &str) -> String {
+    format!("{SNOMED_CT}?fhir_vs={kind}/{}", utf8_percent_encode(value, ESCAPED))
 }
 
 fn address(path: &str, parameters: &[(&str, Option<&str>)]) -> String {
@@ -173,11 +192,11 @@ fn address(path: &str, parameters: &[(&str, Option<&str>)]) -> String {
 
 /// An entry without the resource that was asked for.
 fn refusal(entry: &Value) -> Reply {
-    let status = entry["response"]["status"].as_str().unwrap_or("nothing");
-    let reason = format!("answered {status}");
-    match status.get(..3) {
-        Some("400" | "404" | "422") => Reply::Unknown(reason),
-        _ => Reply::Failed(reason),
+    // The words after the number could echo a credential, into findings and the cache.
+    match entry["response"]["status"].as_str().and_then(|status| status.get(..3)?.parse::<u16>().ok()) {
+        Some(status @ (400 | 404 | 422)) => Reply::Unknown(format!("answered {status}")),
+        Some(status) => Reply::Failed(format!("answered {status}")),
+        None => Reply::Failed("answered nothing".to_owned()),
     }
 }
 
@@ -191,10 +210,12 @@ fn property(parameters: &Value, name: &str) -> Reply {
 
 /// Whether the response has an issue of one of these types, from HL7's `tx-issue-type`.
 fn has_issue(parameters: &Value, types: &[&str]) -> bool {
-    let issues =
-        named(&parameters["parameter"], "issues").flat_map(|issues| items(&issues["resource"]["issue"]));
-    let mut codings = issues.flat_map(|issue| items(&issue["details"]["coding"]));
+    let mut codings = issues(parameters).flat_map(|issue| items(&issue["details"]["coding"]));
     codings.any(|coding| types.iter().any(|ty| coding["code"] == *ty))
+}
+
+fn issues(parameters: &Value) -> impl Iterator<Item = &Value> {
+    named(&parameters["parameter"], "issues").flat_map(|issues| items(&issues["resource"]["issue"]))
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

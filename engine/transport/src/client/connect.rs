@@ -9,8 +9,9 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::Full;
 use hyper::Uri;
+use hyper::header::HeaderValue;
 use hyper::rt::{Read, ReadBufCursor, Write};
-use hyper_rustls::HttpsConnector;
+use hyper_rustls::{HttpsConnector, MaybeHttpsStream};
 use hyper_util::client::legacy::connect::proxy::Tunnel;
 use hyper_util::client::legacy::connect::{Connect, Connected, Connection, HttpConnector};
 use hyper_util::client::legacy::{Client, ResponseFuture};
@@ -20,32 +21,34 @@ use tower_service::Service;
 
 use super::wire::root;
 use super::{Failure, Route};
-use crate::ClientTls;
 use crate::proxy::Hop;
+use crate::{ClientTls, Origin, tls};
 
 /// A host that drops packets is as dead as one that refuses them, and should be reported as soon.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Common servers close a connection after 5 idle seconds, and a request that crosses the close is lost.
-const LONGEST_IDLE: Duration = Duration::from_secs(4);
-
 /// Only requests with equal paths share a connection, so none borrows another's client certificate.
 #[derive(Clone, PartialEq)]
 pub(super) struct Path {
-    is_secure: bool,
+    origin: Origin,
     tls: Option<ClientTls>,
     hop: Option<Hop>,
 }
 
 impl Path {
-    pub fn to(target: &Uri, route: &Route) -> Result<Path, Failure> {
-        let is_secure = target.scheme_str() == Some("https");
-        Ok(Path { is_secure, tls: route.tls.clone().filter(|_| is_secure), hop: route.proxy.hop(target)? })
+    pub fn to(url: &str, route: &Route) -> Result<Path, Failure> {
+        let origin = Origin::of(url)
+            .ok_or_else(|| Failure::Unsendable(format!("`{url}` is not an http or https address")))?;
+        Ok(Path {
+            tls: route.tls.clone().filter(|_| origin.is_secure()),
+            hop: route.proxy.hop(&origin)?,
+            origin,
+        })
     }
 
     /// The proxy that reads the request itself, as opposed to opening a tunnel for it.
     pub fn forwarder(&self) -> Option<&Hop> {
-        self.hop.as_ref().filter(|_| !self.is_secure)
+        self.hop.as_ref().filter(|_| !self.origin.is_secure())
     }
 }
 
@@ -56,11 +59,10 @@ pub(super) enum Pool {
 
 impl Pool {
     pub fn along(path: Path) -> Result<Pool, Failure> {
-        if !path.is_secure {
+        if !path.origin.is_secure() {
             return Ok(Pool::Plain(client(path)));
         }
-        let tls = path.tls.clone().map_or_else(|| ClientTls::for_http(None, None, false), Ok);
-        Ok(Pool::Secure(client(HttpsConnector::from((path, tls.map_err(Failure::Tls)?.0)))))
+        Ok(Pool::Secure(client(secured(path.tls.clone(), path)?)))
     }
 
     pub fn request(&self, request: hyper::Request<Full<Bytes>>) -> ResponseFuture {
@@ -71,9 +73,15 @@ impl Pool {
     }
 }
 
+/// It leaves a connection to an `http` address plain.
+fn secured<C>(tls: Option<ClientTls>, connector: C) -> Result<HttpsConnector<C>, Failure> {
+    let tls = tls.map_or_else(|| ClientTls::for_http(None, None, false), Ok);
+    Ok(HttpsConnector::from((connector, tls.map_err(Failure::Tls)?.0)))
+}
+
 fn client<C: Connect + Clone>(connector: C) -> Client<C, Full<Bytes>> {
     Client::builder(TokioExecutor::new())
-        .pool_idle_timeout(LONGEST_IDLE)
+        .http1_allow_obsolete_multiline_headers_in_responses(true)
         .http1_title_case_headers(true)
         .build(connector)
 }
@@ -94,16 +102,21 @@ impl Service<Uri> for Path {
         tcp.enforce_http(false);
         let (hop, is_forwarded) = (self.hop.clone(), self.forwarder().is_some());
         Box::pin(async move {
-            let stream = match hop {
-                None => tcp.call(target).await?,
-                Some(hop) if is_forwarded => {
-                    tcp.call(hop.address.clone()).await.map_err(|cause| hop.fault(root(&cause)))?
-                }
-                Some(hop) => {
-                    let tunnel = Tunnel::new(hop.address.clone(), tcp);
-                    let mut tunnel = hop.credentials.iter().cloned().fold(tunnel, Tunnel::with_auth);
-                    tunnel.call(target).await.map_err(|cause| hop.fault(root(&cause)))?
-                }
+            let Some(hop) = hop else {
+                return Ok(Socket { stream: tcp.call(target).await?.into(), is_forwarded });
+            };
+            let blame = |error: &(dyn Error + 'static)| match root(error).downcast_ref() {
+                Some(fault) => hop.fault(&tls::explain(fault)),
+                None => hop.fault(root(error)),
+            };
+            let mut to_proxy = secured(hop.tls.clone(), tcp)?;
+            let stream = if is_forwarded {
+                to_proxy.call(hop.address.clone()).await.map_err(|error| blame(&*error))?
+            } else {
+                let credentials = hop.credentials.as_deref().map(HeaderValue::from_str).transpose()?;
+                let tunnel = Tunnel::new(hop.address.clone(), to_proxy);
+                let mut tunnel = credentials.into_iter().fold(tunnel, Tunnel::with_auth);
+                tunnel.call(target).await.map_err(|error| blame(&error))?
             };
             Ok(Socket { stream, is_forwarded })
         })
@@ -112,7 +125,7 @@ impl Service<Uri> for Path {
 
 /// It tells hyper to put the whole address on the request line, where a proxy is to read it.
 pub(super) struct Socket {
-    stream: TokioIo<TcpStream>,
+    stream: MaybeHttpsStream<TokioIo<TcpStream>>,
     is_forwarded: bool,
 }
 

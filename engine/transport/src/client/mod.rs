@@ -6,7 +6,6 @@ use std::future::pending;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use hyper::header::PROXY_AUTHORIZATION;
 use hyper_util::client::legacy::ResponseFuture;
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::yield_now;
@@ -16,13 +15,16 @@ use self::connect::{Path, Pool};
 use self::wire::{decompress, receive, to_wire};
 use crate::{ClientTls, Interrupt, Proxy, Request, Response};
 
-pub const MAX_RESPONSE_BYTES: usize = 512 * 1024 * 1024;
+const MAX_RESPONSE_BYTES: usize = 512 * 1024 * 1024;
 
 /// An interrupted write gets this long to be answered, since its answer says what there is to undo.
 const WRITE_GRACE: Duration = Duration::from_secs(2);
 
 /// After this long, a server may have closed a kept connection.
 const IDLE: Duration = Duration::from_millis(1);
+
+/// A server may close a connection after one idle second, and a request that crosses the close is lost.
+const LONGEST_IDLE: Duration = Duration::from_millis(750);
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
@@ -45,6 +47,10 @@ pub enum Failure {
     Timeout(Duration),
     #[error("the answer broke off: {0}")]
     Broken(String),
+    #[error(
+        "the answer is compressed with {0}, which Assay cannot read; offer only gzip or deflate in Accept-Encoding"
+    )]
+    Compressed(String),
     #[error("the answer is larger than the limit of {} MiB", MAX_RESPONSE_BYTES >> 20)]
     TooLarge,
     #[error("interrupted while waiting for the answer")]
@@ -80,9 +86,9 @@ pub struct HttpClient {
 /// Connections, and a runtime that drives them on the calling thread: handing each request to
 /// another thread would cost more than the request.
 struct Lane {
-    pools: Vec<(Path, Pool)>,
+    /// Each with the end of its last exchange, since hyper's own idle time starts only when the runtime next wakes.
+    pools: Vec<(Path, Pool, Instant)>,
     runtime: Runtime,
-    last_used: Instant,
 }
 
 impl HttpClient {
@@ -93,16 +99,16 @@ impl HttpClient {
 
     pub fn send(&self, request: &Request, route: &Route, wait: Wait<'_>) -> Result<Response, Failure> {
         let grace = if wait.only_reads || request.is_safe() { Duration::ZERO } else { WRITE_GRACE };
-        let mut request = to_wire(request)?;
-        let path = Path::to(request.uri(), route)?;
+        let path = Path::to(&request.url, route)?;
         let forwarder = path.forwarder().cloned();
-        if let Some(credentials) = forwarder.as_ref().and_then(|hop| hop.credentials.clone()) {
-            request.headers_mut().insert(PROXY_AUTHORIZATION, credentials);
-        }
+        let request = to_wire(request, forwarder.as_ref().and_then(|hop| hop.credentials.as_deref()))?;
         let idle = self.idle_lanes().pop();
         let mut lane = idle.map_or_else(Lane::new, Ok)?;
-        let sending = lane.pool(path).map(|pool| pool.request(request));
-        let answer = sending.and_then(|sending| lane.finish(sending, self.timeout, grace, wait));
+        let answer = lane.take_pool(&path).and_then(|(pool, was_idle)| {
+            let answer = lane.finish(pool.request(request), was_idle, self.timeout, grace, wait);
+            lane.pools.push((path, pool, Instant::now()));
+            answer
+        });
         self.idle_lanes().push(lane);
         match (answer?, forwarder) {
             (Response { status: 407, .. }, Some(hop)) => {
@@ -128,26 +134,27 @@ impl Lane {
     fn new() -> Result<Lane, Failure> {
         let runtime = Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|cause| Failure::Unsendable(cause.to_string()))?;
-        Ok(Lane { pools: Vec::new(), runtime, last_used: Instant::now() })
+        Ok(Lane { pools: Vec::new(), runtime })
     }
 
-    fn pool(&mut self, path: Path) -> Result<&Pool, Failure> {
-        let index = self.pools.iter().position(|(known, _)| *known == path).unwrap_or(self.pools.len());
-        if index == self.pools.len() {
-            self.pools.push((path.clone(), Pool::along(path)?));
+    /// Also says whether the server has had time to close its connection.
+    fn take_pool(&mut self, path: &Path) -> Result<(Pool, bool), Failure> {
+        self.pools.retain(|(.., used)| used.elapsed() < LONGEST_IDLE);
+        match self.pools.iter().position(|(known, ..)| known == path).map(|at| self.pools.swap_remove(at)) {
+            Some((_, pool, used)) => Ok((pool, used.elapsed() > IDLE)),
+            None => Ok((Pool::along(path.clone())?, false)),
         }
-        Ok(&self.pools[index].1)
     }
 
     fn finish(
-        &mut self,
+        &self,
         sending: ResponseFuture,
+        was_idle: bool,
         timeout: Duration,
         grace: Duration,
         Wait { interrupt, progress, .. }: Wait<'_>,
     ) -> Result<Response, Failure> {
-        let was_idle = self.last_used.elapsed() > IDLE;
-        let answer = self.runtime.block_on(async {
+        self.runtime.block_on(async {
             if was_idle {
                 // The runtime sleeps between requests. Let it see which connections were closed meanwhile.
                 yield_now().await;
@@ -178,8 +185,6 @@ impl Lane {
                 () = expired => Err(Failure::Timeout(timeout)),
                 () = interrupted => Err(Failure::Interrupted),
             }
-        });
-        self.last_used = Instant::now();
-        answer
+        })
     }
 }

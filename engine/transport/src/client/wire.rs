@@ -23,7 +23,10 @@ const TRICKLE_BYTES: usize = 256;
 const WOKEN: Duration = Duration::from_micros(8);
 const TRICKLE_PAUSE: Duration = Duration::from_micros(250);
 
-pub(super) fn to_wire(request: &Request) -> Result<hyper::Request<Full<Bytes>>, Failure> {
+pub(super) fn to_wire(
+    request: &Request,
+    for_proxy: Option<&str>,
+) -> Result<hyper::Request<Full<Bytes>>, Failure> {
     let url = &request.url;
     let unfit = |what: String| {
         Failure::Unsendable(format!("the address `{url}` cannot be put on a request line: {what}"))
@@ -35,7 +38,7 @@ pub(super) fn to_wire(request: &Request) -> Result<hyper::Request<Full<Bytes>>, 
     *wire.uri_mut() = url.parse::<Uri>().map_err(|cause| unfit(cause.to_string()))?;
     *wire.method_mut() = Method::from_bytes(request.method.as_bytes())
         .map_err(|_| Failure::Unsendable(format!("`{}` is not an HTTP method", request.method)))?;
-    for (name, value) in request.headers.iter() {
+    for (name, value) in request.headers.iter().chain(for_proxy.map(|value| ("Proxy-Authorization", value))) {
         let (name, value) = wire_header(name, value).map_err(Failure::Unsendable)?;
         let appended = wire.headers_mut().try_append(name, value);
         appended.map_err(|_| Failure::Unsendable("the request has too many headers".into()))?;
@@ -98,6 +101,7 @@ pub(super) fn decompress(mut response: Response) -> Result<Response, Failure> {
     let decoder: Box<dyn Read> = match encoding.map(|name| name.to_ascii_lowercase()).as_deref() {
         Some("gzip" | "x-gzip") => Box::new(MultiGzDecoder::new(compressed)),
         Some("deflate") => Box::new(ZlibDecoder::new(compressed)),
+        Some(name @ ("br" | "zstd" | "compress")) => return Err(Failure::Compressed(name.to_owned())),
         _ => return Ok(response),
     };
     let mut body = Vec::new();

@@ -15,7 +15,7 @@ use crate::{
 const JWT_BEARER: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
 
 /// Sends a request to the server that the token is for.
-pub type Get<'g> = &'g dyn Fn(&Request) -> Result<Response, Failure>;
+type Get<'g> = &'g dyn Fn(&Request) -> Result<Response, Failure>;
 
 /// Asks that server for the address of its token endpoint.
 pub type Discover = Box<dyn Fn(Get<'_>) -> Result<String, Failure> + Send + Sync>;
@@ -81,6 +81,8 @@ impl Grant {
         };
         let route = self.route_to(&url)?;
         let url = known_url.insert(url);
+        // A gateway may want a key in the query.
+        let shown = url.split('?').next().unwrap_or_default();
         let asked_at = Instant::now();
         let response =
             send(&route, &|| self.request(url, witness)).map_err(|failure: Failure| Failure::NoToken {
@@ -89,10 +91,9 @@ impl Grant {
                     _ => "check `tokenUrl`, and that the authorisation server is running",
                 }
                 .into(),
-                reason: format!("no token from {url}: {failure}"),
+                reason: format!("no token from {shown}: {failure}"),
             })?;
-        let (header, life) = reply::read(url, &response, &self.proof)?;
-        Ok(Token { header, asked_at, life })
+        reply::read(shown, &response, self, asked_at)
     }
 
     fn route_to(&self, url: &str) -> Result<Route, Setback> {
@@ -112,7 +113,7 @@ impl Grant {
         }
         if !origin.is_secure() && !origin.is_loopback() && !self.allows_http {
             return Err(refused(
-                format!("no token is asked for: {url} would get your credentials unencrypted"),
+                format!("no token is asked for: {origin} would get your credentials unencrypted"),
                 "use https, or set `allowHttp: true` beside `clientId` in the preset",
             ));
         }
@@ -154,10 +155,12 @@ impl Grant {
 /// Whatever became of discovery, the request that wanted the token has not been sent.
 fn unsent(failure: Failure) -> Failure {
     match failure {
-        Failure::Timeout(_) | Failure::Broken(_) | Failure::TooLarge => Failure::NoToken {
-            reason: format!("cannot discover the token endpoint: {failure}"),
-            advice: "check that the server is running, or set `tokenUrl` in the preset".into(),
-        },
+        Failure::Timeout(_) | Failure::Broken(_) | Failure::Compressed(_) | Failure::TooLarge => {
+            Failure::NoToken {
+                reason: format!("cannot discover the token endpoint: {failure}"),
+                advice: "check that the server is running, or set `tokenUrl` in the preset".into(),
+            }
+        }
         other => other,
     }
 }

@@ -14,6 +14,9 @@ use serde_json::{Value, json};
 /// SMART allows five minutes. The rest is room for a clock that is ahead.
 const ASSERTION_SECONDS: u64 = 240;
 
+/// Keycloak refuses an assertion that lasts over a minute and has no `iat`, and one that was issued in its future.
+const ISSUED_SECONDS_AGO: u64 = 10;
+
 const UNFIT: &str = "is neither an RSA key of at least 2048 bits, for RS384, nor a P-384 key, for ES384";
 
 pub struct SigningKey {
@@ -66,6 +69,7 @@ impl SigningKey {
             "iss": client_id,
             "sub": client_id,
             "aud": token_url,
+            "iat": now.saturating_sub(ISSUED_SECONDS_AGO),
             "exp": now + ASSERTION_SECONDS,
             "jti": URL_SAFE_NO_PAD.encode(nonce),
         });

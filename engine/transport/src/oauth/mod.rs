@@ -7,7 +7,7 @@ mod reply;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-pub use self::grant::{Discover, Endpoint, Get, Grant, Proof};
+pub use self::grant::{Discover, Endpoint, Grant, Proof};
 pub use self::key::{KeyChoice, SigningKey};
 use crate::{Failure, HttpClient, Interrupt, Witness};
 
@@ -37,6 +37,8 @@ struct Token {
     header: String,
     asked_at: Instant,
     life: Option<Duration>,
+    /// What was granted, if that lacks some of what was asked for.
+    other_scope: Option<String>,
 }
 
 /// Why there is no token.
@@ -109,6 +111,10 @@ impl Tokens {
     pub(crate) fn note_accepted(&self, header: &str) {
         let mut state = self.state();
         state.is_in_doubt &= !state.holds(header);
+    }
+
+    pub(crate) fn other_scope(&self) -> Option<String> {
+        self.state().token.as_ref()?.other_scope.clone()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -1,25 +1,27 @@
 //! A token endpoint's answer: RFC 6749, sections 5.1 and 5.2.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 use super::grant::refused;
-use super::{Proof, Setback};
+use super::{Grant, Proof, Setback, Token};
 use crate::{AUTHORIZATION, Headers, Response};
 
-/// The `Authorization` value, and how long it lasts.
 pub(super) fn read(
     url: &str,
     response: &Response,
-    proof: &Proof,
-) -> Result<(String, Option<Duration>), Setback> {
+    grant: &Grant,
+    asked_at: Instant,
+) -> Result<Token, Setback> {
     let reply: Value = serde_json::from_slice(&response.body).unwrap_or_default();
     let token = reply["access_token"].as_str().filter(|token| response.is_success() && !token.is_empty());
-    let Some(token) = token else { return Err(refusal(url, response.status, &reply, proof)) };
+    let Some(token) = token else { return Err(refusal(url, response.status, &reply, &grant.proof)) };
     let header = format!("Bearer {token}");
     let kind = reply["token_type"].as_str().unwrap_or("bearer");
-    if !kind.eq_ignore_ascii_case("bearer") || Headers::check(AUTHORIZATION, &header).is_err() {
+    // The second is what Apigee calls it.
+    let is_bearer = ["bearer", "BearerToken"].iter().any(|name| kind.eq_ignore_ascii_case(name));
+    if !is_bearer || Headers::check(AUTHORIZATION, &header).is_err() {
         return Err(refused(
             format!("{url} gave a token that cannot be sent as a bearer token"),
             "register the client for plain bearer tokens",
@@ -28,7 +30,12 @@ pub(super) fn read(
     // Some servers write the number as a string.
     let seconds = reply["expires_in"].as_f64().or_else(|| reply["expires_in"].as_str()?.parse().ok());
     let life = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    Ok((header, life.filter(|life| !life.is_zero())))
+    // Section 3.3 lets the server grant another scope, and it then says which.
+    let asked =
+        grant.parameters.iter().filter(|(name, _)| name == "scope").flat_map(|it| it.1.split_whitespace());
+    let lacks_any = |granted: &&str| asked.clone().any(|scope| !granted.split(' ').any(|it| it == scope));
+    let other_scope = reply["scope"].as_str().filter(lacks_any).map(str::to_owned);
+    Ok(Token { header, asked_at, life: life.filter(|life| !life.is_zero()), other_scope })
 }
 
 fn refusal(url: &str, status: u16, reply: &Value, proof: &Proof) -> Setback {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use assay_validator::TerminologyServer;
+use assay_validator::{TerminologyClient, TerminologyResponse, TerminologyServer};
 
 use crate::common::errors;
 use crate::*;
@@ -19,17 +19,22 @@ struct Stub {
 }
 
 impl TerminologyServer for Stub {
-    fn send_batch(&self, bundle_json: &str) -> Result<String, String> {
+    fn send_batch(&self, bundle_json: &str) -> Result<TerminologyResponse, String> {
         let bundle: Value = serde_json::from_str(bundle_json).unwrap();
         let requests = bundle["entry"].as_array().unwrap().iter().map(|entry| &entry["request"]);
         assert!(bundle["type"] == "batch" && requests.clone().all(|request| request["method"] == "GET"));
         let urls: Vec<String> = requests.map(|request| request["url"].as_str().unwrap().to_owned()).collect();
         let entries: Vec<Value> = urls.iter().map(|url| json!({"resource": answer(url)})).collect();
         self.batches.lock().unwrap().push(urls);
-        match self.fault {
-            Some(fault) => fault.map(str::to_owned).map_err(str::to_owned),
-            None => Ok(json!({"resourceType": "Bundle", "entry": entries}).to_string()),
-        }
+        let json = match self.fault {
+            Some(fault) => fault?.to_owned(),
+            None => json!({"resourceType": "Bundle", "entry": entries}).to_string(),
+        };
+        Ok(TerminologyResponse { status: 200, json })
+    }
+
+    fn get(&self, address: &str) -> Result<TerminologyResponse, String> {
+        panic!("it takes batches, and was asked for {address}")
     }
 }
 
@@ -59,6 +64,10 @@ fn answer(url: &str) -> Value {
                 json!([{"name": "code", "valueCode": "twin"}, {"name": "value", "valueCode": given("code")}]);
             parameters(json!([{"name": "property", "part": parts}]))
         }
+        _ if given("url") == Some("urn:vast") => {
+            let issues = json!([{"code": "too-costly"}, {"details": {"coding": [{"code": "not-in-vs"}]}}]);
+            parameters(json!([result(false), {"name": "issues", "resource": {"issue": issues}}]))
+        }
         // This one it answers as HL7's own server does, with a typed issue.
         _ if given("url") == Some("urn:remote") && given("code") != Some("100") => {
             let issue = json!({"details": {"coding": [{"code": "not-in-vs"}]}});
@@ -75,7 +84,8 @@ impl Stub {
 }
 
 fn served(stub: &Arc<Stub>, resources: &[Value], cache: Option<&Path>) -> Validator {
-    required(resources).with_terminology_server(Arc::<Stub>::clone(stub), cache.map(Path::to_owned))
+    let client = TerminologyClient::new(Arc::<Stub>::clone(stub), cache.map(Path::to_owned));
+    required(resources).with_terminology_client(Arc::new(client))
 }
 
 fn snomed(code: &str) -> Value {
@@ -103,6 +113,7 @@ fn our_value_set_is_broken_down_and_the_servers_is_named() {
     assert_eq!(judged(filtered(SNOMED_CT, "other", "=", "200")), [None, None, None, Some(false)]);
     assert_eq!(judged(including(json!({"valueSet": ["urn:remote"]}))), [true, false, false, false].map(Some));
     assert_eq!(judged(including(json!({"valueSet": ["urn:nowhere"]}))), [None; 4]);
+    assert_eq!(judged(including(json!({"valueSet": ["urn:vast"]}))), [None; 4]);
 }
 
 #[test]
@@ -164,5 +175,20 @@ fn a_server_that_fails_is_asked_once_and_leaves_nothing_on_disk() {
             assert_eq!(codes_of(&found, Severity::Error), NONE);
         }
         assert_eq!((stub.batch_count(), fs::read_dir(cache.path()).unwrap().count()), (1, 0));
+    }
+}
+
+#[test]
+fn an_expression_constraint_and_a_search_are_escaped_in_their_own_ways() {
+    let stub = Arc::default();
+    membership(
+        &served(&stub, &[filtered(SNOMED_CT, "constraint", "=", "< 100 |A+B|")], None),
+        SNOMED_CT,
+        "110",
+    );
+    validity(&served(&stub, &[], None), json!({"system": "urn:a,b", "version": "2", "code": "c"}));
+    let asked = stub.batches.lock().unwrap().concat().join("\n");
+    for part in ["ecl/%253C%2520100%2520%257CA%252BB%257C&", "CodeSystem?url=urn:a%5C%2Cb&version=2&"] {
+        assert!(asked.contains(part), "{asked}");
     }
 }

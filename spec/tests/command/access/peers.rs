@@ -85,8 +85,8 @@ fn smart_with_es384_is_renewed_in_mid_run() {
     smart(P384, "ES384");
 }
 
-/// Makes an authority and two certificates from it, and demands the client's.
-fn nginx(folder: &Folder, upstream: &str) -> (Process, String) {
+/// Makes an authority and two certificates from it, and may demand the client's.
+fn nginx(folder: &Folder, upstream: &str, verifies_client: &str) -> (Process, String) {
     let new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
     openssl(folder, &format!("{new} -subj /CN=Authority -keyout ca.key -out ca.pem"));
     for name in ["server", "client"] {
@@ -102,7 +102,7 @@ fn nginx(folder: &Folder, upstream: &str) -> (Process, String) {
         "daemon off; master_process off; pid nginx.pid; events {{}}
         http {{ access_log off; {temporary} server {{
             listen {address} ssl; ssl_certificate server.pem; ssl_certificate_key server.key;
-            ssl_client_certificate ca.pem; ssl_verify_client on;
+            ssl_client_certificate ca.pem; ssl_verify_client {verifies_client};
             location / {{ proxy_pass http://{upstream}; }}
         }} }}"
     );
@@ -138,7 +138,7 @@ fn tunnel_to(address: String) -> String {
 fn client_certificates_pass_nginx() {
     let Some(()) = ["openssl", "nginx"].into_iter().try_for_each(needs::program) else { return };
     let (server, folder) = (server(), Folder::with(reading("Patient/a")));
-    let (_nginx, address) = nginx(&folder, &server.host());
+    let (_nginx, address) = nginx(&folder, &server.host(), "on");
     let url = format!("https://{address}/fhir");
     let run = |tls: &str| folder.run_with(&format!("url: {url}\ntls: {{{tls}}}"), &REPORTS);
     let own = "cert: ../client.pem, key: ../client.key";
@@ -171,4 +171,18 @@ fn client_certificates_pass_nginx() {
         |flag| flagged("https://fhir.invalid/fhir", &["--proxy", &tunnel_to(address.clone()), flag]);
     tunnelled("--ca-cert=ca.pem").exits(3).shows("is not for the name fhir.invalid");
     tunnelled("--insecure").exits(0).shows("certificates are not checked");
+}
+
+#[test]
+fn a_proxy_may_speak_tls_and_its_certificate_is_always_checked() {
+    let Some(()) = ["openssl", "nginx"].into_iter().try_for_each(needs::program) else { return };
+    let (server, folder) = (server(), Folder::with(reading("Patient/a")));
+    let (_nginx, address) = nginx(&folder, &server.host(), "off");
+    let proxy = format!("https://{address}");
+    let run = |url, flag| folder.run(&["suite", "--url", url, "--proxy", &proxy, flag]);
+    run("http://fhir.invalid/fhir", "--ca-cert=ca.pem").exits(0);
+    assert_eq!(server.lines(), ["GET Patient/a"]);
+    run("http://fhir.invalid/fhir", "--insecure").exits(3).shows("the proxy").shows("issuer: CN=Authority");
+    // nginx reads a CONNECT, and opens no tunnel.
+    run("https://fhir.invalid/fhir", "--ca-cert=ca.pem").exits(3).shows("unsuccessful");
 }

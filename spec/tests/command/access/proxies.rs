@@ -75,3 +75,43 @@ fn the_registry_is_reached_through_it() {
         .shows("the proxy");
     assert_eq!(last_request(&proxy).line(), "CONNECT registry.invalid:443");
 }
+
+#[test]
+fn no_proxy_takes_the_forms_of_other_tools() {
+    let (server, proxy, folder) = (server(), server(), Folder::with(reading("Patient/a")));
+    let port = server.host().replace("127.0.0.1:", "");
+    for (host, exceptions, is_direct) in [
+        ("localhost", "*", true),
+        ("localhost", "*.LocalHost", true),
+        ("localhost", "a.invalid localhost", true),
+        ("localhost", "a.invalid, localhost:@", true),
+        ("localhost", "localhost:1,host,,*.a.localhost", false),
+        ("127.0.0.1", "::1,127.0.0.0/8", true),
+        ("127.0.0.1", "127.0.0.1:@", true),
+        ("127.0.0.1", "0.0.1,10.0.0.0/8,[::1]:@", false),
+    ] {
+        let (url, before) = (format!("http://{host}:{port}/fhir"), proxy.connections());
+        let mut command = folder.command(&["suite", "--url", &url, "--proxy", &proxy.host()]);
+        folder.finish(command.env("NO_PROXY", "").env("no_proxy", exceptions.replace('@', &port))).exits(0);
+        assert_eq!(proxy.connections() == before, is_direct, "{exceptions}");
+    }
+}
+
+#[test]
+fn a_password_may_hold_an_at_sign() {
+    let (server, proxy) = (server(), server());
+    let address = format!("http://me:p@ss@{}", proxy.host());
+    Folder::with(reading("Patient/a")).run_on(&server, &["--proxy", &address]).exits(0);
+    assert_eq!(last_request(&proxy).header("Proxy-Authorization"), Some("Basic bWU6cEBzcw=="));
+}
+
+#[test]
+fn a_miswritten_variable_is_not_taken_for_no_proxy() {
+    let (server, folder) = (server(), Folder::with(reading("Patient/a")));
+    let run = |url: &str| {
+        let mut command = folder.command(&["suite", "--url", url]);
+        folder.finish(command.env("HTTP_PROXY", format!("http://me:pl4nted/x@{}", server.host())))
+    };
+    run(FAR).exits(3).shows("HTTP_PROXY cannot be used").hides("pl4nted");
+    run(&server.url()).exits(0);
+}

@@ -1,4 +1,8 @@
-use assay_spec::{Received, Reply, Stub};
+use std::time::UNIX_EPOCH;
+
+use assay_spec::{Received, Reply, Stub, needs};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
 
 use super::*;
@@ -202,5 +206,59 @@ fn a_bad_key_is_named_with_its_line() {
     for (key, fault) in keys {
         folder.write("presets/k", key);
         folder.run_with(&preset, &[]).exits(2).shows("mine.yaml:2").shows(fault);
+    }
+}
+
+#[test]
+fn an_assertion_says_when_it_was_issued_and_lasts_under_five_minutes() {
+    let Some(()) = needs::program("openssl") else { return };
+    let (server, authority, folder) = (server(), authority(), Folder::with(reading("Patient/a")));
+    openssl(&folder, "ecparam -name secp384r1 -genkey -out own.pem");
+    let client =
+        format!("tokenUrl: '{}', clientId: me, scope: s, key: {{file: ../own.pem}}, kid: k", authority.url());
+    folder.run_with(&format!("url: {}\nauth: {{smart: {{{client}}}}}", server.url()), &[]).exits(0);
+    let encoded = last_request(&authority).text().rsplit('.').nth(1).unwrap().to_owned();
+    let claims: Value = serde_json::from_slice(&URL_SAFE_NO_PAD.decode(encoded).unwrap()).unwrap();
+    let [issued, expires] = ["iat", "exp"].map(|claim| claims[claim].as_u64().unwrap());
+    assert!((issued..expires).contains(&UNIX_EPOCH.elapsed().unwrap().as_secs()) && expires - issued <= 300);
+}
+
+#[test]
+fn only_a_bearer_token_is_used() {
+    for (kind, code) in [("BEARER", 0), ("BearerToken", 0), ("DPoP", 3)] {
+        let authority =
+            Stub::bare(move |_| Reply::json(200, &json!({"access_token": "t0ken", "token_type": kind})));
+        let server = server();
+        Folder::with(reading("Patient/a")).run_with(&preset(&server, &authority, ""), &[]).exits(code);
+    }
+}
+
+#[test]
+fn no_field_is_sent_twice() {
+    let (server, authority, folder) = (server(), authority(), Folder::with(reading("Patient/a")));
+    let run = |more| folder.run_with(&preset(&server, &authority, more), &[]);
+    run("parameters: {grant_type: password}").exits(2).shows("mine.yaml:2").shows("`grant_type` twice");
+    run("scope: a, parameters: {scope: b}").exits(2).shows("`scope` twice");
+    run("parameters: {client_id: me, scope: b}").exits(0);
+}
+
+#[test]
+fn a_403_names_a_scope_that_is_not_the_one_asked_for() {
+    let server = Stub::start(|_| Reply::empty(403));
+    let authority = Stub::bare(|_| Reply::json(200, &json!({"access_token": "t0ken", "scope": "b a"})));
+    let run = |scope| Folder::with(reading("Patient/a")).run_with(&preset(&server, &authority, scope), &[]);
+    run("scope: a b c").exits(1).shows("scope is `b a`");
+    run("scope: a b").exits(1).hides("scope is");
+}
+
+#[test]
+fn a_key_in_the_token_endpoints_query_is_sent_and_not_shown() {
+    for reply in [Reply::empty(400), Reply::hang_up()] {
+        let (server, authority) = (server(), Stub::bare(move |_| reply.clone()));
+        let folder = Folder::with(reading("Patient/a"));
+        let preset = preset(&server, &authority, "").replace("/token", "/token?key=g4teway");
+        let run = folder.run_with(&preset, &REPORTS).exits(3).shows("no token from");
+        assert_eq!(authority.lines()[0], "POST token?key=g4teway");
+        is_nowhere("g4teway", &folder, &run);
     }
 }

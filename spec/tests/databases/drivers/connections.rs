@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use assay_database::{Database, Error, ErrorKind, MAX_ROWS, Options};
-use assay_spec::database::PASSWORD;
+use assay_spec::database::{MariaDb, PASSWORD};
 
 use super::{Client, Host, Kind, Subject, pieces};
 
@@ -192,4 +192,40 @@ fn an_answer_over_the_limits_is_cut_short() {
         client.fails(&select(2_000_000_000, megabyte), &[], ErrorKind::TooLarge, "more than 512 MiB");
         assert_eq!(client.sets(&select(MAX_ROWS, "0"), &[])[0].rows.len(), MAX_ROWS);
     }
+}
+
+#[test]
+fn a_connection_that_is_lost_with_its_transaction_is_not_replaced_unseen() {
+    for subject in Subject::each(&[Kind::Postgres, Kind::MariaDb]) {
+        let (own_id, end) = match subject.kind {
+            Kind::MariaDb => ("SELECT connection_id()", "KILL @"),
+            _ => ("SELECT pg_backend_pid()", "SELECT pg_terminate_backend(@, 5000)"),
+        };
+        let mut client = subject.writer();
+        client.sets("CREATE TABLE beds (n int); INSERT INTO beds VALUES (1); BEGIN", &[]);
+        subject.execute(&end.replace('@', &client.text(own_id, &[])));
+        client.fails("DELETE FROM beds; ROLLBACK", &[], ErrorKind::Unreachable, "open transaction");
+        client.gives("SELECT n FROM beds", &[], "1");
+    }
+}
+
+#[test]
+fn mariadb_may_ask_for_ed25519_and_ignore_the_character_set_of_the_handshake() {
+    let settings = [
+        "--plugin-load-add=auth_ed25519",
+        "--skip-character-set-client-handshake",
+        "--character-set-server=latin1",
+    ];
+    let Some(server) = MariaDb::start_with(&settings) else { return };
+    server.execute(&format!(
+        "CREATE USER ed IDENTIFIED VIA ed25519 USING PASSWORD('{PASSWORD}'); GRANT SELECT ON *.* TO ed"
+    ));
+    let address = server.url().replace("assay:", "ed:");
+    Client::connect(&address, false).unwrap().gives(
+        "SELECT _utf8mb4 x'c3ab', char_length('${}')",
+        &["ë"],
+        "ë\t1",
+    );
+    let error = Client::connect(&address.replace(PASSWORD, "hunter2"), false).err().unwrap();
+    assert!(error.message.contains("Access denied"), "{error}");
 }

@@ -96,3 +96,21 @@ fn required_tls_never_falls_back() {
         assert!(error.message.ends_with("the server does not offer TLS"), "{error}");
     }
 }
+
+#[test]
+fn postgres_may_sign_its_own_certificate_and_admit_a_user_only_without_tls() {
+    let Some(folder) = certificates() else { return };
+    let _ = std::os::unix::fs::chown(folder.path().join("ours.key"), Some(65534), None);
+    let rules = "local all all trust\nhostssl all assay all trust\nhostnossl all plain all trust\n";
+    fs::write(folder.path().join("hba"), rules).unwrap();
+    let settings = ["ssl=on", "ssl_cert_file=@/ours.pem", "ssl_key_file=@/ours.key", "hba_file=@/hba"]
+        .map(|setting| format!("--{}", setting.replace('@', &folder.path().to_string_lossy())));
+    let Some(server) = Postgres::start_with(&settings.each_ref().map(String::as_str)) else { return };
+    server.execute("CREATE USER plain");
+    let connects = |parameters: &str| {
+        let parameters = parameters.replace('@', &folder.path().to_string_lossy());
+        Client::connect(&format!("{}?{parameters}", server.url()), false).is_ok()
+    };
+    assert!(connects("sslrootcert=@/ours.pem") && !connects("sslrootcert=@/theirs.pem"));
+    assert!(connects("user=plain") && !connects("user=plain&sslmode=require"));
+}

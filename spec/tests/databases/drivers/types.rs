@@ -1,4 +1,6 @@
-use super::{Kind, Subject};
+use assay_database::ErrorKind;
+
+use super::{Client, Kind, Subject};
 
 #[test]
 fn postgres_values_are_what_psql_shows() {
@@ -85,4 +87,24 @@ fn null_is_not_text_and_columns_need_no_rows() {
         assert_eq!(sets[1].columns, ["née", "née"]);
         assert_eq!((sets[1].rows.len(), sets[1].affected), (0, None));
     }
+}
+
+#[test]
+fn a_blob_is_the_same_in_postgres_escape_format() {
+    let Some(subject) = Subject::of(Kind::Postgres) else { return };
+    let mut client =
+        Client::connect(&format!("{}?options=-cbytea_output%3Descape", subject.address), false).unwrap();
+    client.gives(r"SELECT '\x5c78c3ab0d'::bytea, '\xff00'::bytea", &[], "\\xë\r\tff00");
+}
+
+#[test]
+fn sqlite_does_not_take_a_misspelt_column_for_a_string() {
+    let subject = Subject::of(Kind::Sqlite).unwrap();
+    subject.reader().gives(r#"SELECT "name" FROM (SELECT 'Testone' AS name)"#, &[], "Testone");
+    subject.reader().fails(
+        r#"SELECT "nmae" FROM (SELECT 'Testone' AS name)"#,
+        &[],
+        ErrorKind::Refused,
+        "nmae",
+    );
 }
