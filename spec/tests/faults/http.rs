@@ -76,9 +76,8 @@ fn one_run(point: Option<Point>) -> usize {
     let left = ask(host, "GET /fhir/Patient", "");
     let is_as_found = left.contains(r#""total":1"#) && left.contains(r#""gender":"other""#);
     // Without the answer to a create, nobody knows the new id.
-    let is_said =
-        ["not as it was found", "may have created something"].map(|text| run.console.contains(text));
-    let owns_up = !proxy.has_answered(CREATE) && run.code != 0 && is_said.contains(&true);
+    let is_said = run.console.contains("not as it was found");
+    let owns_up = !proxy.has_answered(CREATE) && run.code != 0 && is_said;
     assert!(is_as_found || owns_up, "{point:?}\n{}", run.console);
     proxy.exchanges()
 }

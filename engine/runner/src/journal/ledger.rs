@@ -117,12 +117,11 @@ impl Ledger {
             .map(|item| &item.key)
     }
 
-    /// A line for each request that may have created something, and whose answer was never seen.
+    /// A line for each request that may have created something, and whose answer was lost or did not name it.
     pub fn possibly_left(&self) -> impl Iterator<Item = String> {
         let unanswered = self.posts.iter().flatten();
-        unanswered.map(|request| {
-            format!("the answer to {request} was never seen; what it created is possibly left")
-        })
+        unanswered
+            .map(|request| format!("no answer to {request} said what it created, which is possibly left"))
     }
 
     /// Notes what is there and that it is about to change.

@@ -142,10 +142,8 @@ impl<'a, 'r> Journal<'a, 'r> {
             let is_new = matches!(status, None | Some(201 | 202))
                 || (matches!(status, Some(200..300)) && touched.is_empty());
             if write.may_create() && identity.is_none() && is_new {
-                self.irreversible(
-                    caller,
-                    format!("{what} may have created something, and the answer does not say what"),
-                );
+                // An answer that does not say what was created is as good as none.
+                posted = None;
             }
             ledger.after_write(write, touched, status, identity, &credentials);
         }

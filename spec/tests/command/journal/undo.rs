@@ -161,6 +161,15 @@ fn a_post_whose_answer_was_lost_is_listed_as_possibly_left() {
 }
 
 #[test]
+fn a_create_whose_answer_names_nothing_leaves_the_run_in_doubt() {
+    let store = Store::with_quirk([], |_, _| Some(Reply::empty(201)));
+    let folder = Folder::with(script([create(mine()), status(201)]));
+    folder.run_on(&store, &[]).exits(3).shows("possibly left");
+    folder.run_on(&store, &["--disposable"]).exits(0);
+    folder.run_on(&Store::holding([]), &[]).exits(0).hides("possibly left");
+}
+
+#[test]
 fn another_writers_work_is_left_with_our_copy_kept() {
     let (write, intrude) =
         (|| update(patient("m0", "other")), || read("Patient/m4").with(header("X-Intrude", "yes")));
