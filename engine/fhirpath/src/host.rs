@@ -86,6 +86,12 @@ pub trait Host<'a> {
         false
     }
 
+    /// Whether it is an error to ask if a string equals a number, which FHIRPath says it never does.
+    /// That suits a host whose functions give numbers as text. An element of a resource is not meant.
+    fn refuses_text_against_number(&self) -> bool {
+        false
+    }
+
     /// How much an evaluation may do before it is stopped as a runaway. Each step, each item that
     /// a step yields and each two bytes of new text count as one.
     fn work_limit(&self) -> u64 {

@@ -138,3 +138,48 @@ fn a_golden_folder_names_what_it_leaves_out_and_what_an_editor_did() {
             && !withheld.console.contains("Plantedname")
     );
 }
+
+#[test]
+fn a_field_that_no_version_defines_earns_no_pass_by_being_absent() {
+    let bench = Bench::with(format!("{}QPD|1\rZPI|1\r", message("1"))).sending_to(&MllpStub::accepting());
+    let read = "operation: {type: file-read, path: it.hl7}";
+    for (assert, result, text) in [
+        ("field: PID.300, operator: empty", "error", "no version of the standard"),
+        ("field: PID.300, operator: notEquals, value: a", "error", "no version of the standard"),
+        ("field: PID.300, value: a", "fail", ""),
+        ("expression: field('PID.300').empty()", "warning", "no version of the standard"),
+        ("field: PID.30, operator: empty", "pass", ""),
+        ("field: PID.40, operator: empty", "pass", ""),
+        ("field: QPD.9, operator: empty", "pass", ""),
+        ("field: ZPI.300, operator: empty", "pass", ""),
+    ] {
+        bench.run(&[read, &format!("assert: {{{assert}}}")]).ends(result, text);
+    }
+}
+
+#[test]
+fn a_field_is_never_silently_unequal_to_a_number() {
+    let number = "variable: {name: one, defaultValue: 1, type: int}";
+    let bench = Bench::with(message("1")).through(|it| vec![it.to_owned()]).head(number);
+    for (comparison, result) in [
+        ("1 = field('PID.1')", "error"),
+        ("field('PID.1') = %one", "error"),
+        ("field('PID.1') in (1 | 2)", "error"),
+        ("field('PID.1').toInteger() = %one", "pass"),
+    ] {
+        let text = if result == "error" { "no number equals" } else { "" };
+        let matching = format!(r#"operation: {{type: hl7v2-receive, match: "{comparison}", timeout: 20s}}"#);
+        bench.run(&[SEND, &matching]).ends(result, text);
+        let assert = format!(r#"assert: {{expression: "{comparison}"}}"#);
+        bench.run(&["operation: {type: file-read, path: it.hl7}", &assert]).ends(result, text);
+    }
+}
+
+#[test]
+fn a_web_server_in_the_receivers_place_is_named() {
+    let web = MllpStub::start(|_, stream| {
+        _ = stream.write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n");
+        _ = stream.shutdown(std::net::Shutdown::Both);
+    });
+    Bench::with(message("1")).sending_to(&web).run(&[SEND]).ends("fail", "speaks HTTP");
+}

@@ -27,6 +27,7 @@ impl<'a> Evaluator<'_, 'a> {
             (And | Or | Xor | Implies, _) => self.logic(operator, left, right, scope)?,
             (In, [Step { action: Action::Hoisted(slot, chain), .. }]) => {
                 let items = self.hoisted(*slot, chain, scope)?;
+                self.check_comparable(left, items)?;
                 let index = self.hoisted[*slot].index.get_or_init(|| ItemSet::of(items));
                 single(left, operand_of(operator))?.map(|item| index.contains(item))
             }
@@ -38,6 +39,9 @@ impl<'a> Evaluator<'_, 'a> {
                     self.run_into(steps, scope, &mut evaluated)?;
                     &evaluated[..]
                 };
+                if matches!(operator, Equal | NotEqual | Equivalent | NotEquivalent | In | Contains) {
+                    self.check_comparable(left, right)?;
+                }
                 match operator {
                     Equal => collections_equal(left, right),
                     NotEqual => collections_equal(left, right).map(|equal| !equal),
@@ -51,6 +55,20 @@ impl<'a> Evaluator<'_, 'a> {
         };
         if let Some(holds) = holds {
             output.push(holds.into());
+        }
+        Ok(())
+    }
+
+    fn check_comparable(&self, left: &[Item<'a>], right: &[Item<'a>]) -> Outcome<()> {
+        let is_text_and_number = |texts: &[Item<'a>], numbers: &[Item<'a>]| {
+            matches!(texts.first(), Some(Item::String(_)))
+                && !numbers.is_empty()
+                && numbers.iter().all(Item::is_number)
+                && self.host.refuses_text_against_number()
+                && texts.iter().all(|item| matches!(item, Item::String(_)))
+        };
+        if is_text_and_number(left, right) || is_text_and_number(right, left) {
+            fail!("it compares a text, which no number equals; put the number in quotes, or use toDecimal()")
         }
         Ok(())
     }

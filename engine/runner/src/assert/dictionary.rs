@@ -17,6 +17,25 @@ pub fn check_spelling(path: &Path, message: &Message) -> Result<(), String> {
     }
 }
 
+/// These go on with as many fields as their sender likes.
+const OPEN_ENDED_SEGMENTS: [&str; 3] = ["ADD", "QPD", "RDT"];
+
+/// A field past the end of its segment in every version would read as empty in nearly every message.
+pub(crate) fn check_field_number(path: &Path, message: &Message) -> Result<(), String> {
+    let name = path.segment();
+    let Some(field) = path.field.filter(|_| !OPEN_ENDED_SEGMENTS.contains(&name)) else { return Ok(()) };
+    let length = |dictionary: &Dictionary| dictionary.segment(name).map(|segment| segment.fields.len());
+    if length(Dictionary::of(message)) >= Some(field) {
+        return Ok(());
+    }
+    match Dictionary::versions().filter_map(|version| length(Dictionary::nearest(version))).max() {
+        Some(most) if most < field => Err(format!(
+            "`{path}` is not in the message, and in no version of the standard has {name} more than {most} fields"
+        )),
+        _ => Ok(()),
+    }
+}
+
 /// `PID-5.1 Family Name`.
 pub(super) fn field_name(message: &Message, path: &Path) -> String {
     Dictionary::of(message).label(path, Some(message))

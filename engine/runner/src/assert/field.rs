@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use assay_hl7v2::{Message, Number, Path, Timestamp, Value as Field};
 use assay_script::{FieldPath, Operator, Quantifier};
 
-use super::dictionary::{field_name, is_time};
+use super::dictionary::{check_field_number, field_name, is_time};
 use super::selector::conclude;
 use crate::evaluate::Evaluation;
 use crate::outcome::Outcome;
@@ -49,6 +49,17 @@ impl Evaluation<'_, '_> {
             outcome = first_without_repetitions(field, message, &found)
                 .map(|segment| none_at(field, &segment))
                 .or(outcome);
+        }
+        if outcome.as_ref().is_some_and(|outcome| outcome.verdict.is_passing())
+            && found.iter().all(|(_, value)| *value == Field::Absent)
+        {
+            check_field_number(&field.path, message).map_err(|slip| {
+                let own = format!(
+                    "if it is a field of your own, use the expression `field('{}').empty()`",
+                    field.path
+                );
+                Outcome::error(slip).hint(own)
+            })?;
         }
         Ok(match outcome {
             Some(outcome)

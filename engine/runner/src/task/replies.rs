@@ -154,7 +154,7 @@ impl Evaluation<'_, '_> {
                     return if is_excused {
                         Ok(None)
                     } else {
-                        Err(unanswered(ended, limit, remains, replies))
+                        Err(self.with_protocol_hint(unanswered(ended, limit, remains, replies)))
                     };
                 }
             };
@@ -232,6 +232,15 @@ impl Evaluation<'_, '_> {
         }
         self.doubt(text);
         Ok(())
+    }
+
+    /// An engine's web port is easily taken for its MLLP one.
+    fn with_protocol_hint(&self, outcome: Outcome) -> Outcome {
+        let is_http = |text: &String| text.contains("HTTP/1.");
+        match is_http(&outcome.message) || self.doubts.borrow().iter().any(is_http) {
+            true => outcome.hint("this port speaks HTTP; give the receiver's MLLP port"),
+            false => outcome,
+        }
     }
 
     /// Whether it answers an earlier message that did not wait for it.

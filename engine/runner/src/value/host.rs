@@ -10,6 +10,7 @@ use assay_script::Query;
 use chrono::{DateTime, FixedOffset};
 
 use super::functions::{self, opaque, opaque_name};
+use crate::assert::dictionary::check_field_number;
 use crate::assert::profile::unavailable;
 use crate::evaluate::{Evaluation, Held};
 use crate::outcome::Outcome;
@@ -95,7 +96,13 @@ impl<'a, 'e, 'r> ScriptHost<'a, 'e, 'r> {
         match name {
             "field" => {
                 let path = argument.parse().map_err(|fault| Outcome::error(format!("{fault}")))?;
-                return payload.fields(&path).map(functions::texts);
+                let found = payload.fields(&path)?;
+                if found.iter().all(|(_, value)| *value == assay_hl7v2::Value::Absent)
+                    && let Err(slip) = check_field_number(&path, payload.message()?)
+                {
+                    self.evaluation.doubt(slip);
+                }
+                return Ok(functions::texts(found));
             }
             "text" => return Ok(vec![Item::string(payload.decoded()?)]),
             "column" => return Ok(Vec::from_iter(payload.cell(argument)?.map(Item::string))),
@@ -198,6 +205,10 @@ impl<'a> Host<'a> for ScriptHost<'a, '_, '_> {
 
     fn subsumes(&self, ancestor: &Item<'a>, descendant: &Item<'a>) -> Result<Option<bool>, String> {
         self.evaluation.validator(self.version).subsumes(ancestor, descendant)
+    }
+
+    fn refuses_text_against_number(&self) -> bool {
+        ["field(", "column("].iter().any(|call| self.query.template.text().contains(call))
     }
 
     /// Published scripts use `as` on several items, as R4's own invariants do.

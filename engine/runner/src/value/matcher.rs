@@ -82,6 +82,10 @@ impl<'a> Host<'a> for MatchHost<'a> {
         }))
     }
 
+    fn refuses_text_against_number(&self) -> bool {
+        true
+    }
+
     fn call(
         &self,
         name: &str,
