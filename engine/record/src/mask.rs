@@ -5,12 +5,14 @@ use std::collections::HashSet;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use memchr::memmem;
 use percent_encoding::percent_decode_str;
+use serde_json::Value;
 
 use crate::spelling::{places, spellings};
 use crate::{
-    ActionResult, Event, Location, Notice, Performance, RunEnd, RunStart, ScriptEnd, ScriptStart, TestResult,
-    Written,
+    ActionResult, Event, Location, Message, Notice, Performance, RunEnd, RunStart, ScriptEnd, ScriptStart,
+    TestResult, Written,
 };
 
 /// What stands in for a secret.
@@ -21,6 +23,12 @@ const SHORTEST_SECRET: usize = 4;
 
 /// Shorter cookies are settings, such as a language.
 const SHORTEST_COOKIE: usize = 8;
+
+/// Shorter values in a body are settings too, such as `"auth": "none"`.
+const SHORTEST_IN_BODY: usize = 8;
+
+/// A login or a token's answer is far smaller.
+const LARGEST_SEARCHED_BODY: usize = 64 * 1024;
 
 /// Whether a header, query parameter or variable of this name is likely to hold a credential.
 pub fn is_secret_name(name: &str) -> bool {
@@ -97,10 +105,43 @@ impl Masker {
         let (address, query) = url.split_once('?').unwrap_or((url, ""));
         let authority = address.split('/').nth(2).unwrap_or_default();
         let password = authority.rsplit_once('@').and_then(|(user, _)| user.split_once(':'));
-        let parameters = query.split('&').filter_map(|parameter| parameter.split_once('='));
-        for (_, value) in parameters.filter(|(name, _)| is_secret_name(name)).chain(password) {
-            self.add_credential(value);
-            self.add_credential(&percent_decode_str(value).decode_utf8_lossy());
+        secret_parameters(query).chain(password.map(|(_, it)| it)).for_each(|value| self.add_encoded(value));
+    }
+
+    fn add_encoded(&mut self, value: &str) {
+        self.add_credential(value);
+        self.add_credential(&percent_decode_str(value).decode_utf8_lossy());
+    }
+
+    /// Learns what a login, or its answer, gives away by the names in a form or in JSON that is not FHIR.
+    pub fn add_secrets_of_body(&mut self, message: &Message<&str, &[u8]>) {
+        let body = message.body;
+        if body.len() > LARGEST_SEARCHED_BODY {
+            return;
+        }
+        let is_form = |(name, value): &(&str, &str)| {
+            name.eq_ignore_ascii_case("content-type") && value.contains("x-www-form-urlencoded")
+        };
+        if body.trim_ascii_start().starts_with(b"{") {
+            if memmem::find(body, b"\"resourceType\"").is_none() {
+                serde_json::from_slice(body).iter().for_each(|json| self.add_secrets_of_json(json));
+            }
+        } else if message.headers.iter().any(is_form) {
+            let form = String::from_utf8_lossy(body);
+            let values = secret_parameters(form.trim()).filter(|value| value.len() >= SHORTEST_IN_BODY);
+            values.for_each(|value| self.add_encoded(value));
+        }
+    }
+
+    /// Lists are passed over: they hold rows, whose keys are no credentials.
+    fn add_secrets_of_json(&mut self, json: &Value) {
+        for (name, value) in json.as_object().into_iter().flatten() {
+            match value {
+                Value::String(text) if is_secret_name(name) && text.len() >= SHORTEST_IN_BODY => {
+                    self.add_credential(text);
+                }
+                _ => self.add_secrets_of_json(value),
+            }
         }
     }
 
@@ -211,6 +252,11 @@ impl Masker {
             }
         }
     }
+}
+
+fn secret_parameters(query: &str) -> impl Iterator<Item = &str> {
+    let parameters = query.split('&').filter_map(|parameter| parameter.split_once('='));
+    parameters.filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value)
 }
 
 fn split_scheme(value: &str) -> Option<(&str, &str)> {

@@ -101,6 +101,10 @@ impl Withholder {
             Some(cause) => message.clone_from(cause),
             None if !*reached => cut_details(message),
             None if *result == Verdict::Pass => message.clear(),
+            None if *result == Verdict::Error => {
+                *message =
+                    format!("the details are {WITHHELD}; if the script is at fault, `assay lint` says how");
+            }
             None => *message = format!("the details are {WITHHELD}"),
         }
     }

@@ -197,12 +197,16 @@ impl State<'_> {
         });
     }
 
-    /// A script can carry credentials of its own, and a server can echo them.
+    /// A script can carry credentials of its own, and a server can echo them or hand out new ones.
     fn learn_secrets(&mut self, exchange: &Exchange<&str, &[u8]>) {
         for (name, value) in &exchange.request.headers {
             self.masker.add_secrets_of_header(name, value);
         }
         self.masker.add_secrets_of_url(exchange.url);
+        if exchange.purpose.is_http() {
+            self.masker.add_secrets_of_body(&exchange.request);
+            exchange.response.iter().for_each(|(_, message)| self.masker.add_secrets_of_body(message));
+        }
     }
 
     fn write_exchange(&mut self, exchange: &Exchange<&str, &[u8]>, step: Option<StepId>, was_masked: bool) {

@@ -151,6 +151,18 @@ fn no_content_keeps_every_value_out_of_every_output() {
 }
 
 #[test]
+fn no_content_shows_what_is_miswritten_in_a_script() {
+    let tests = [
+        test("Operation", [operation("raed", "Patient/a")]),
+        test("Assert", [read("Patient/a"), json!({"assert": {"expresion": "id"}})]),
+        test("Value", [read("Patient/a"), json!({"assert": {"expression": "gender + 1", "value": "2"}})]),
+    ];
+    let run = Folder::with(script_of(tests)).run_on(&server(), &["--no-content"]).exits(3);
+    let run = run.shows("unknown operation code `raed`").shows("did you mean `expression`");
+    assert_eq!(run.times_shown("the details are withheld"), 1, "{}", run.console);
+}
+
+#[test]
 fn no_content_refuses_a_write_that_needs_a_copy() {
     let own = [update(patient("new", "male")), update(patient("new", "other")), delete("Patient/new")];
     let tests = [

@@ -107,3 +107,20 @@ fn a_usage_error_does_not_repeat_it() {
     }
     folder.finish(folder.assay(&["run", "--help"]).env("ASSAY_URL", SECRET)).exits(0).hides(SECRET);
 }
+
+#[test]
+fn in_the_answer_that_hands_it_out() {
+    let form = "application/x-www-form-urlencoded";
+    for (reply, is_masked) in [
+        (Reply::json(200, &json!({"access_token": SECRET})), true),
+        (Reply::json(200, &json!({"session": {"refreshToken": SECRET}})), true),
+        (Reply::of(200, form, format!("scope=all&access_token={SECRET}")), true),
+        (Reply::json(200, &json!({"greeting": SECRET})), false),
+    ] {
+        let (folder, server) =
+            (Folder::with(script([read("login"), status(201)])), Stub::start(move |_| reply.clone()));
+        let run = folder.run_on(&server, &[]).exits(1);
+        assert_eq!(folder.files_holding(".", SECRET).is_empty(), is_masked, "{}", run.console);
+        assert_eq!(run.console.contains(SECRET), !is_masked, "{}", run.console);
+    }
+}

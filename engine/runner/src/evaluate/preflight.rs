@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use assay_record::{NOT_CLAIMED, NoticeKind, Verdict, WITHHELD};
+use assay_record::{NOT_CLAIMED, NoticeKind, Verdict};
 use assay_script::{CapabilityNeed, Need, Plan, Resolved, TaskKind, Variable};
 
 use super::Evaluation;
@@ -57,11 +57,7 @@ impl Evaluation<'_, '_> {
         }
         self.plan.script.capabilities.iter().try_for_each(|need| self.check_capability(need))?;
         for warning in &self.plan.script.warnings {
-            let withheld = || format!("{}: a warning is {WITHHELD}", warning.at);
-            self.notice(
-                NoticeKind::Warning,
-                if self.run.settings.no_content { withheld() } else { warning.to_string() },
-            );
+            self.notice(NoticeKind::Warning, warning.to_string());
         }
         let is_computed = |variable: &&Variable| matches!(variable.reader, Ok(Some(_)));
         for hidden in self

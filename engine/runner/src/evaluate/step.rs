@@ -139,7 +139,7 @@ impl<'a> Evaluation<'a, '_> {
                 // It may have been waiting for a package or a code, and then has not seen what it needed.
                 if self.is_interrupted() { Outcome::interrupted() } else { outcome }
             }
-            (_, fault) => Outcome::error(fault.clone().unwrap_or_default()),
+            (_, fault) => self.miswritten(fault.as_deref().unwrap_or_default()),
         };
         let label = planned
             .action
@@ -183,6 +183,12 @@ impl<'a> Evaluation<'a, '_> {
             self.run.notice(Some(self.index), NoticeKind::Rehearsed, message);
         }
         Outcome::new(Verdict::Omit, DRY_RUN).about(outcome.exchange)
+    }
+
+    /// It was found before anything was read or sent, so it is no content. The record withholds all but a cause.
+    pub fn miswritten(&self, fault: &str) -> Outcome {
+        let outcome = Outcome::error(fault);
+        if self.run.settings.no_content { outcome.cause(fault) } else { outcome }
     }
 
     pub fn unmet_condition(&self, planned: &Planned) -> Option<Outcome> {

@@ -57,7 +57,7 @@ impl<'a> Evaluation<'a, '_> {
 
     fn send(&self, planned: &Planned, operation: &Operation, step: &Step) -> Result<Exchange, Outcome> {
         if let Some(fault) = &planned.fault {
-            return Err(Outcome::error(fault));
+            return Err(self.miswritten(fault));
         }
         if let Some(exchange) = self.client_exchange(planned, operation)? {
             return Ok(exchange);
