@@ -19,7 +19,7 @@ properties:
     description: "Patterns for a script's path, file name, id or title."
     type: object
     additionalProperties: false
-    properties: {include: *texts, exclude: *texts, order: *texts}
+    properties: {include: *texts, exclude: *texts, order: *texts, alone: *texts}
   variables:
     <<: &values {type: object, additionalProperties: {type: [string, number, boolean]}}
     description: Values for scripts' variables.

@@ -18,10 +18,9 @@ pub(crate) fn waves(run: &Run<'_, '_>, entries: &[Entry]) -> Vec<Vec<Vec<usize>>
     if run.settings.jobs <= 1 {
         return vec![vec![all]];
     }
-    // Any script after one that loads data may need that data.
-    let loads_data = |index: usize| entries[index].as_ref().is_ok_and(|plan| plan.loads_data);
-    let runs = all.chunk_by(|&a, &b| loads_data(a) == loads_data(b));
-    runs.map(|wave| if loads_data(wave[0]) { vec![wave.to_vec()] } else { groups(run, entries, wave) })
+    let runs_alone = |index: usize| entries[index].as_ref().is_ok_and(|plan| plan.runs_alone);
+    let runs = all.chunk_by(|&a, &b| runs_alone(a) == runs_alone(b));
+    runs.map(|wave| if runs_alone(wave[0]) { vec![wave.to_vec()] } else { groups(run, entries, wave) })
         .collect()
 }
 

@@ -36,6 +36,8 @@ pub struct Made {
     /// By path, with `/` between its parts.
     pub files: BTreeMap<String, String>,
     pub scripts: usize,
+    /// The paths of those that must run alone.
+    alone: Vec<String>,
     pub tests: BTreeMap<Level, usize>,
     /// For each thing that is lacking, how many tests can only be skipped.
     pub lacks: BTreeMap<String, usize>,
@@ -94,7 +96,8 @@ pub fn make(request: &Request<'_>) -> Made {
         made.add(path, script, data);
     }
     made.files.append(&mut brought.files);
-    made.files.insert("suite.yaml".into(), manifest(request, patients.map_or(&[], Vec::as_slice)));
+    let manifest = manifest(request, patients.map_or(&[], Vec::as_slice), &made.alone);
+    made.files.insert("suite.yaml".into(), manifest);
     made
 }
 
@@ -102,13 +105,14 @@ impl Made {
     fn add(&mut self, path: String, script: Script, data: &dyn Data<'_>) {
         if !script.tests.is_empty() {
             script.tests.iter().for_each(|test| *self.tests.entry(test.level).or_default() += 1);
+            self.alone.extend(script.runs_alone.then(|| path.clone()));
             self.files.insert(path, script.write(|ty, except| data.intact(ty, except)));
             self.scripts += 1;
         }
     }
 }
 
-fn manifest(request: &Request<'_>, patients: &[String]) -> String {
+fn manifest(request: &Request<'_>, patients: &[String], alone: &[String]) -> String {
     let statement = request.statement;
     let head = Map::default().text("title", &statement.title).text("fhirVersion", statement.version.as_str());
     let mut text = format!("# Written by `assay generate suite`.\n{}", head.block(0));
@@ -116,7 +120,10 @@ fn manifest(request: &Request<'_>, patients: &[String]) -> String {
         text += &format!("packages: {}\n", list(request.packages));
     }
     // A TestScript among these is data.
-    text += "scripts: {exclude: [data/*, packages/*]}\n";
+    text += "scripts:\n  exclude: [data/*, packages/*]\n";
+    if !alone.is_empty() {
+        text += &format!("  alone: {}\n", list(alone));
+    }
     if !patients.is_empty() {
         text += "variables:\n";
         text.extend(

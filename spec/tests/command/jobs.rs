@@ -47,6 +47,17 @@ fn a_script_that_loads_data_finishes_before_any_other_starts() {
 }
 
 #[test]
+fn nothing_runs_beside_a_script_that_the_manifest_lists_as_alone() {
+    let (folder, server) = (Folder::default(), server());
+    for name in ["a", "b", "c"] {
+        folder.script(&format!("{name}.json"), script((0..20).map(|_| read(&format!("Patient/{name}")))));
+    }
+    folder.write("suite/suite.yaml", "scripts: {alone: [b]}");
+    folder.run_on(&server, &["--jobs", "3"]).exits(0);
+    assert!(server.lines().len() == 60 && server.lines().is_sorted(), "{:?}", server.lines());
+}
+
+#[test]
 fn by_default_scripts_run_one_at_a_time() {
     let (folder, server) = (Folder::with(script((0..20).map(|_| read("Patient/a")))), server());
     folder.script("b.json", script((0..20).map(|_| read("Patient/b"))));

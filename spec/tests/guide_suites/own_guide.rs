@@ -50,6 +50,15 @@ fn each_thing_that_is_declared_is_tested_at_its_level() {
 }
 
 #[test]
+fn a_script_whose_pages_could_hold_anothers_data_runs_alone() {
+    let workspace = Workspace::default();
+    generate(&workspace, "suite", &[&guide()]);
+    let manifest = workspace.read("suite/suite.yaml");
+    assert!(manifest.contains("Patient/search.yaml") && !manifest.contains("Observation/"), "{manifest}");
+    assert_nothing_fails(&workspace.run(&["suite", "-P", "sandbox", "--jobs", "8"]));
+}
+
+#[test]
 fn a_server_that_is_wrong_fails_and_is_no_error() {
     let workspace = Workspace::default();
     generate(&workspace, "suite", &[&guide()]);

@@ -56,6 +56,7 @@ pub struct Manifest {
     include: Vec<Pattern>,
     exclude: Vec<Pattern>,
     order: Vec<Pattern>,
+    alone: Vec<Pattern>,
     /// Each with the scripts that it is for; for all, if there are none.
     adaptations: Vec<(Vec<Pattern>, Adaptations)>,
     silences: Vec<Silence>,
@@ -98,7 +99,8 @@ impl Manifest {
         let root = Entry::root("the manifest", &json, source).with_keys(&[KEYS, &Pace::KEYS].concat())?;
         let recognise = root.optional("recognise", |entry| entry.with_keys(&["urlPrefixes", "ids"]))?;
         let known = |key| recognise.map_or(Ok(Vec::new()), |entry| entry.list(key, Entry::text));
-        let scripts = root.optional("scripts", |entry| entry.with_keys(&["include", "exclude", "order"]))?;
+        let scripts =
+            root.optional("scripts", |entry| entry.with_keys(&["include", "exclude", "order", "alone"]))?;
         let patterns = |key| scripts.map_or(Ok(Vec::new()), |entry| entry.list(key, pattern));
         let reference = |name: &str| Reference::parse(name).filter(|_| name.contains('#'));
         let packages = root.list("packages", |entry| Ok((entry.text()?, entry.at())))?;
@@ -116,6 +118,7 @@ impl Manifest {
             include: patterns("include")?,
             exclude: patterns("exclude")?,
             order: patterns("order")?,
+            alone: patterns("alone")?,
             adaptations: root
                 .list("adapt", |entry| Ok((entry.list("scripts", pattern)?, Adaptations::of(entry)?)))?,
             rules: Equivalents {
@@ -157,6 +160,10 @@ impl Manifest {
 
     pub(crate) fn leaves_out(&self, found: &Found) -> bool {
         !is_for(&self.include, found) || self.exclude.iter().any(|pattern| pattern.matches(found.names()))
+    }
+
+    pub(crate) fn isolates(&self, found: &Found) -> bool {
+        self.alone.iter().any(|pattern| pattern.matches(found.names()))
     }
 
     pub(crate) fn rank(&self, found: &Found) -> Option<usize> {

@@ -30,6 +30,8 @@ pub struct Plan {
     /// From the suite's root, with `/` between its parts.
     pub path: String,
     pub loads_data: bool,
+    /// No other script may run while it does.
+    pub runs_alone: bool,
     /// Which repetition of its suite it belongs to, from 0, and whether it is the first or the last script of that.
     pub suite_round: u32,
     pub opens_suite: bool,
@@ -128,6 +130,8 @@ impl Plan {
         let adaptations =
             found.suite.manifest.as_ref().map(|manifest| manifest.adaptations(&found)).unwrap_or_default();
         let loads_data = found.loads_data();
+        // Any script after one that loads data may need that data.
+        let runs_alone = loads_data || found.suite.manifest.as_ref().is_some_and(|it| it.isolates(&found));
         let Found { suite, path, script: Ok(mut script), .. } = found else {
             return Err(Box::new(found));
         };
@@ -170,6 +174,7 @@ impl Plan {
             suite,
             path,
             loads_data,
+            runs_alone,
             suite_round: 0,
             opens_suite: false,
             closes_suite: false,

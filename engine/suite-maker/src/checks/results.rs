@@ -12,6 +12,10 @@ impl Writer<'_, '_> {
         if main.names.iter().any(|name| name == "_id") {
             return;
         }
+        // Each script has a patient of its own.
+        let is_of_one_patient =
+            resource.parameters_of(main).iter().any(|it| it.targets.iter().any(|ty| ty == "Patient"));
+        self.script.runs_alone = self.data.brought().is_some() && !is_of_one_patient;
         let test = self.search_test(
             "Small pages hold each match once".into(),
             main.level,

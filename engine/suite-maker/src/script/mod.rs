@@ -19,6 +19,8 @@ pub(crate) struct Script {
     variables: Vec<(String, Map)>,
     pub setup: Vec<Action>,
     pub tests: Vec<Test>,
+    /// It needs the matches of a search to stay the same, and what another script brings could be among them.
+    pub runs_alone: bool,
 }
 
 pub(crate) struct Test {
