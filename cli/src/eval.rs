@@ -13,7 +13,7 @@ use assay_validator::{Options, Validator};
 
 use crate::validate::messages::{self, Stream};
 use crate::validator::ValidatorArgs;
-use crate::{CommonArgs, UsageError, print, resource, warn};
+use crate::{CommonArgs, UsageError, files, print, resource, warn};
 
 const EXAMPLES: &str = "Examples:
   assay eval name.given patient.json
@@ -145,7 +145,7 @@ fn read_path(args: &EvalArgs, name: &Path, format: Format, stream: Stream) -> Re
 
 fn read(name: &Path, stream: Stream, version: FhirVersion) -> Result<Document, UsageError> {
     let text =
-        io::read_to_string(stream).map_err(|error| UsageError(format!("{}: {error}", name.display())))?;
+        files::read_text(stream).map_err(|error| UsageError(format!("{}: {error}", name.display())))?;
     resource::parse(name, &text, version).map_err(|error| {
         let (file, at) = (error.file.as_deref().unwrap_or(name), error.position);
         UsageError(format!("{}:{}:{}: {}", file.display(), at.line, at.column, error.message))

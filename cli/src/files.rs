@@ -1,16 +1,50 @@
-//! Writing the files that the user names.
+//! Reading and writing the files that the user names.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use assay_record::{Draft, replaceable};
 
 use crate::UsageError;
 
+pub const MAX_BYTES: u64 = 512 << 20;
+
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    read_all(File::open(path)?)
+}
+
+pub fn read_all(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(16 * 1024);
+    reader.take(MAX_BYTES).read_to_end(&mut bytes)?;
+    within_limit(bytes)
+}
+
+pub fn read_text(reader: impl Read) -> io::Result<String> {
+    String::from_utf8(read_all(reader)?).map_err(io::Error::other)
+}
+
+pub fn within_limit(bytes: Vec<u8>) -> io::Result<Vec<u8>> {
+    match (bytes.len() as u64) < MAX_BYTES {
+        true => Ok(bytes),
+        false => Err(io::Error::other(format!("a document must be smaller than {} MiB", MAX_BYTES >> 20))),
+    }
+}
+
 /// Whole or not at all, with the folders above it.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<(), UsageError> {
     assay_record::write_file(path, content).map_err(|cause| unwritable(path, &cause))
+}
+
+/// Refuses a file whose content would be lost. One that already holds the new `content` loses nothing.
+pub fn check_unused(path: &Path, content: Option<&[u8]>) -> Result<(), UsageError> {
+    let is_same = || content.is_some_and(|new| read(path).is_ok_and(|old| old == new));
+    match replaceable(path).is_some() && has_content(path) && !is_same() {
+        true => {
+            Err(UsageError(format!("{} exists; name another, or pass --force to replace it", path.display())))
+        }
+        false => Ok(()),
+    }
 }
 
 pub fn unwritable(path: &Path, cause: &io::Error) -> UsageError {

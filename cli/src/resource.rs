@@ -1,6 +1,6 @@
 //! A resource in a file that the user names.
 
-use std::fs;
+use std::fs::File;
 use std::path::Path;
 
 use assay_fhir::{Document, FhirVersion, Format, SyntaxError};
@@ -22,5 +22,5 @@ pub fn parse(file: &Path, text: &str, version: FhirVersion) -> Result<Document, 
 }
 
 pub fn include(file: &Path) -> Result<String, String> {
-    fs::read_to_string(file).map_err(|error| error.to_string())
+    File::open(file).and_then(crate::files::read_text).map_err(|error| error.to_string())
 }

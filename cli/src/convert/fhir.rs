@@ -10,7 +10,7 @@ use assay_packages::{Store, files_under, is_data_file};
 use assay_script::{Problem, Source, Vocabulary};
 use assay_validator::{Options, Severity, Validator};
 
-use super::{read, write};
+use super::{Outputs, read};
 use crate::{UsageError, complain, resource, shipped};
 
 /// In order of preference, where the user names none.
@@ -43,7 +43,7 @@ impl Converter {
     }
 
     /// Scripts are converted, and all else is copied, so that their references hold.
-    pub fn folder(&mut self, folder: &Path, out: &Path) -> Result<(), UsageError> {
+    pub fn folder(&mut self, folder: &Path, out: &Path) -> Result<Outputs, UsageError> {
         let earlier_output = out.canonicalize().ok();
         let listed = files_under(folder.to_owned(), |_| true, |_| Ok(())).collect::<Result<Vec<_>, _>>();
         let mut files = listed.map_err(|(path, cause)| Problem::with_file(&path, cause))?;
@@ -51,7 +51,7 @@ impl Converter {
             let real = file.canonicalize().unwrap_or_default();
             earlier_output.as_ref().is_none_or(|out| !real.starts_with(out) || folder.starts_with(out))
         });
-        let mut written = HashSet::new();
+        let (mut written, mut outputs) = (HashSet::new(), Vec::new());
         for file in files {
             let mut place = out.join(file.strip_prefix(folder).unwrap_or(&file));
             let mut content = read(&file)?;
@@ -70,9 +70,9 @@ impl Converter {
             if !written.insert(place.clone()) {
                 return Err(UsageError(format!("two files would both become {}", place.display())));
             }
-            write(&place, content)?;
+            outputs.push((place, content));
         }
-        Ok(())
+        Ok(outputs)
     }
 
     pub fn file(&mut self, path: &Path) -> Result<String, UsageError> {

@@ -12,9 +12,8 @@ use assay_hl7v2::Charset;
 use assay_report::exit_code;
 use clap::{Args, ValueEnum};
 
-use crate::files::write;
 use crate::validate::messages;
-use crate::{CommonArgs, UsageError, print};
+use crate::{CommonArgs, UsageError, files, print};
 use fhir::Converter;
 
 const EXAMPLES: &str = "Examples:
@@ -33,6 +32,10 @@ pub struct ConvertArgs {
     /// The file to write, or the folder for a folder [default: standard output]
     #[arg(short, long, value_name = "FILE|DIR")]
     out: Option<PathBuf>,
+
+    /// Replace files that exist
+    #[arg(long, requires = "out")]
+    force: bool,
 
     /// The format to write [default: that of --out, else json; for HL7 v2, xml from ER7 and er7 from XML]
     #[arg(long, visible_alias = "format", value_name = "FORMAT")]
@@ -55,6 +58,19 @@ enum Target {
     PositionalXml,
 }
 
+/// Where each goes, and its content.
+type Outputs = Vec<(PathBuf, Vec<u8>)>;
+
+impl ConvertArgs {
+    /// If one is in the way, none is written.
+    fn write(&self, outputs: Outputs) -> Result<(), UsageError> {
+        if !self.force {
+            outputs.iter().try_for_each(|(path, content)| files::check_unused(path, Some(content)))?;
+        }
+        outputs.iter().try_for_each(|(path, content)| files::write(path, content))
+    }
+}
+
 pub fn run(args: &ConvertArgs, common: &CommonArgs) -> Result<ExitCode, UsageError> {
     let named = args.out.as_ref().and_then(|out| Target::from_str(out.extension()?.to_str()?, true).ok());
     let real = |path: &Path| path.canonicalize().ok();
@@ -68,7 +84,7 @@ pub fn run(args: &ConvertArgs, common: &CommonArgs) -> Result<ExitCode, UsageErr
     if let Some(Ok((Some(format), stream))) = opened.map(|file| messages::sniff(&args.input, file)) {
         let converted = hl7v2::convert(&args.input, format, stream, target, args.charset)?;
         return match &args.out {
-            Some(out) => write(out, converted).map(|()| ExitCode::SUCCESS),
+            Some(out) => args.write(vec![(out.clone(), converted)]).map(|()| ExitCode::SUCCESS),
             None => print(converted),
         };
     }
@@ -81,14 +97,14 @@ pub fn run(args: &ConvertArgs, common: &CommonArgs) -> Result<ExitCode, UsageErr
     let format = if target == Some(Target::Xml) { Format::Xml } else { Format::Json };
     let mut converter = Converter::new(common.fhir_version, format);
     match &args.out {
-        Some(out) if args.input.is_dir() => converter.folder(&args.input, out)?,
+        Some(out) if args.input.is_dir() => args.write(converter.folder(&args.input, out)?)?,
         None if args.input.is_dir() => return Err(UsageError("a folder needs --out DIR".into())),
-        Some(out) => write(out, converter.file(&args.input)?)?,
+        Some(out) => args.write(vec![(out.clone(), converter.file(&args.input)?.into_bytes())])?,
         None => drop(print(converter.file(&args.input)?)?),
     }
     Ok(if converter.is_valid { ExitCode::SUCCESS } else { ExitCode::from(exit_code::FAILED) })
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, UsageError> {
-    fs::read(path).map_err(|cause| UsageError(format!("cannot read {}: {cause}", path.display())))
+    files::read(path).map_err(|cause| UsageError(format!("cannot read {}: {cause}", path.display())))
 }

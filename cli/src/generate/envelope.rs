@@ -1,6 +1,5 @@
 //! `assay generate envelope`: a SOAP request to start from.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -37,7 +36,7 @@ pub struct EnvelopeArgs {
 }
 
 pub fn run(args: &EnvelopeArgs) -> Result<ExitCode, UsageError> {
-    let wsdl = Wsdl::load(&args.wsdl, &|file| fs::read(file).map_err(|cause| cause.to_string()))
+    let wsdl = Wsdl::load(&args.wsdl, &|file| crate::files::read(file).map_err(|cause| cause.to_string()))
         .map_err(unusable)?;
     let mut operations = wsdl.operations().map_err(unusable)?;
     if operations.is_empty() {

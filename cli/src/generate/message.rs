@@ -52,6 +52,10 @@ pub struct MessageArgs {
     #[arg(short, long, value_name = "FILE|DIR")]
     out: Option<PathBuf>,
 
+    /// Replace files that exist
+    #[arg(long, requires = "out")]
+    force: bool,
+
     /// The encoding [default: xml if --out ends in .xml, else er7]
     #[arg(long, visible_alias = "to", value_name = "FORMAT")]
     format: Option<Format>,
@@ -71,7 +75,7 @@ pub fn run(args: &MessageArgs) -> Result<ExitCode, UsageError> {
         if args.all { catalogue.kinds().to_vec() } else { source::kinds_named(&catalogue, &args.events)? };
     let seed = args.source.seed()?;
     let total = args.count.get().saturating_mul(kinds.len() as u64);
-    let mut output = Output::new(args.out.as_deref(), args.format, total);
+    let mut output = Output::new(args.out.as_deref(), args.force, args.format, total);
     let (mut number, mut all_valid) = (0_u64, true);
     'patients: for patient in 0..args.count.get() {
         let mut story = Story::new(seed, patient);

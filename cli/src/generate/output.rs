@@ -29,6 +29,7 @@ pub enum Format {
 pub struct Output<'a> {
     path: Option<&'a Path>,
     is_folder: bool,
+    may_replace: bool,
     format: Format,
     total: u64,
     /// Opened for the first message, so that a command that makes none leaves an old file alone.
@@ -57,10 +58,11 @@ impl Stream {
 }
 
 impl<'a> Output<'a> {
-    pub fn new(path: Option<&'a Path>, format: Option<Format>, total: u64) -> Output<'a> {
+    pub fn new(path: Option<&'a Path>, may_replace: bool, format: Option<Format>, total: u64) -> Output<'a> {
         let is_xml = path.and_then(Path::extension).is_some_and(|it| it.eq_ignore_ascii_case("xml"));
         Output {
             path,
+            may_replace,
             is_folder: path.is_some_and(|it| it.is_dir() || it.to_string_lossy().ends_with(is_separator)),
             format: format.unwrap_or(if is_xml { Format::Xml } else { Format::Er7 }),
             total,
@@ -88,9 +90,18 @@ impl<'a> Output<'a> {
                 let extension = if self.format == Format::Er7 { "hl7" } else { "xml" };
                 let name =
                     format!("{number:0digits$}-{name}.{extension}", digits = self.total.to_string().len());
-                write_file(&folder.join(name), [self.start().as_bytes(), &body].concat())
+                let (file, content) = (folder.join(name), [self.start().as_bytes(), &body].concat());
+                if !self.may_replace {
+                    files::check_unused(&file, Some(&content))?;
+                }
+                write_file(&file, content)
             }
-            None => self.stream().and_then(|stream| stream.write(&body)),
+            None => {
+                if let Some(file) = self.path.filter(|_| !self.may_replace && self.stream.is_none()) {
+                    files::check_unused(file, None)?;
+                }
+                self.stream().and_then(|stream| stream.write(&body))
+            }
         };
         self.outcome(written)
     }

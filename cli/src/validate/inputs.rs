@@ -11,9 +11,8 @@ use assay_hl7v2::Charset;
 use assay_packages::{files_under, is_data_file};
 
 use super::messages::{self, Entry, Stream};
+use crate::files::{MAX_BYTES, read_all, within_limit};
 use crate::resource;
-
-const MAX_BYTES: u64 = 512 << 20;
 
 type Inputs = Box<dyn Iterator<Item = Work> + Send>;
 
@@ -156,17 +155,4 @@ fn lines(path: PathBuf, reader: impl BufRead + Send + 'static) -> Inputs {
         Some(Input { path: path.clone(), line: Some(number), lines_before: 0, content, is_found: false })
     });
     Box::new(numbered.filter(|input| !input.content.as_ref().is_ok_and(Vec::is_empty)).map(Work::Resource))
-}
-
-fn read_all(reader: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(16 * 1024);
-    reader.take(MAX_BYTES).read_to_end(&mut bytes)?;
-    within_limit(bytes)
-}
-
-fn within_limit(bytes: Vec<u8>) -> io::Result<Vec<u8>> {
-    match (bytes.len() as u64) < MAX_BYTES {
-        true => Ok(bytes),
-        false => Err(io::Error::other(format!("a resource must be smaller than {} MiB", MAX_BYTES >> 20))),
-    }
 }

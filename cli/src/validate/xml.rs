@@ -103,7 +103,8 @@ impl Found {
     /// Gives nothing for a fragment that a schema includes.
     fn new(path: PathBuf) -> Result<Option<Found>, UsageError> {
         let in_file = |error| unusable(&SyntaxError { file: Some(path.clone()), ..error });
-        let bytes = fs::read(&path).map_err(|cause| in_file(SyntaxError::at("", 0, cause.to_string())))?;
+        let bytes =
+            crate::files::read(&path).map_err(|cause| in_file(SyntaxError::at("", 0, cause.to_string())))?;
         let declared = global_elements(&bytes).map_err(in_file)?;
         Ok(XmlProfileKind::of(&bytes).map(|kind| Found {
             path,
@@ -117,7 +118,8 @@ impl Found {
 fn is_schema(path: &Path) -> bool {
     if !path.is_dir() {
         return has_schema_extension(path)
-            || (path.is_file() && fs::read(path).is_ok_and(|bytes| XmlProfileKind::of(&bytes).is_some()));
+            || (path.is_file()
+                && crate::files::read(path).is_ok_and(|bytes| XmlProfileKind::of(&bytes).is_some()));
     }
     let is_fhir_profile = |file: PathBuf| {
         let identity = fs::read_to_string(file).ok().and_then(|text| identify(&text));
@@ -138,7 +140,7 @@ fn files_in(folder: &Path, is_wanted: fn(&Path) -> bool) -> impl Iterator<Item =
 }
 
 fn load(path: &Path, phase: Option<&str>) -> Result<XmlProfile, SyntaxError> {
-    XmlProfile::load_phase(path, &|file| fs::read(file).map_err(|cause| cause.to_string()), phase)
+    XmlProfile::load_phase(path, &|file| crate::files::read(file).map_err(|cause| cause.to_string()), phase)
 }
 
 fn unusable(error: &SyntaxError) -> UsageError {

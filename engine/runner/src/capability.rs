@@ -22,6 +22,8 @@ const WAIT_INTERVAL: Duration = Duration::from_millis(200);
 /// A server's answer to `GET metadata`, which may not have been a CapabilityStatement.
 pub(crate) struct Statement {
     pub version: Option<FhirVersion>,
+    /// The answer was a 404 that no FHIR server wrote.
+    pub is_astray: bool,
     answer: (Bytes, ExchangeId),
     document: Option<Document>,
     features: OnceLock<BTreeSet<String>>,
@@ -38,7 +40,12 @@ impl Statement {
         let stated = document.as_ref().and_then(|document| document.root().child_value("fhirVersion"));
         let version = stated.and_then(|stated| stated.parse().ok());
         let base = &caller.server.base;
+        let is_astray = is_astray(&exchange);
         let warning = match (caller.server.fhir_version, version, stated) {
+            (None, ..) if is_astray => Some(format!(
+                "{base} may be no FHIR server's base address, which often ends in /fhir ({})",
+                exchange.describe()
+            )),
             (Some(given), Some(own), _) if given != own => {
                 Some(format!("{base} says that it is FHIR {own}; its data is read as {given}, as you asked"))
             }
@@ -53,7 +60,7 @@ impl Statement {
         };
         warning.into_iter().for_each(|warning| run.notice(None, NoticeKind::Warning, warning));
         let answer = (exchange.received.bytes.clone(), exchange.id);
-        Ok(Statement { version, answer, document, features: OnceLock::new() })
+        Ok(Statement { version, is_astray, answer, document, features: OnceLock::new() })
     }
 
     pub fn payload(&self, version: FhirVersion) -> Payload {
@@ -114,6 +121,10 @@ impl Statement {
         // A statement that lists nothing says nothing about what is missing.
         Some(self.features.get_or_init(|| features(document.root()))).filter(|features| !features.is_empty())
     }
+}
+
+pub(crate) fn is_astray(exchange: &Exchange) -> bool {
+    exchange.response.status == 404 && exchange.received.resource_of("OperationOutcome").is_none()
 }
 
 fn wait_for_metadata(run: &Run<'_, '_>, caller: Caller<'_>) -> Result<Exchange, Outcome> {

@@ -9,14 +9,21 @@ mod inputs;
 mod page;
 mod peers;
 
+use std::cell::RefCell;
 use std::env;
 
 /// Which of a table's jobs to time.
-pub struct Selection(Vec<String>);
+pub struct Selection {
+    words: Vec<String>,
+    /// Those that no job's name has held so far.
+    unmatched: RefCell<Vec<String>>,
+}
 
 impl Selection {
     pub fn has(&self, name: &str) -> bool {
-        self.0.is_empty() || self.0.iter().any(|word| name.to_lowercase().contains(&word.to_lowercase()))
+        let is_in_name = |word: &String| name.to_lowercase().contains(&word.to_lowercase());
+        self.unmatched.borrow_mut().retain(|word| !is_in_name(word));
+        self.words.is_empty() || self.words.iter().any(is_in_name)
     }
 }
 
@@ -37,11 +44,13 @@ fn main() {
     let parts = PARTS.iter().filter(|(name, _)| wanted.as_ref().is_none_or(|wanted| wanted == name));
     let parts = Vec::from_iter(parts);
     assert!(!parts.is_empty(), "the first argument is `peers` or `growth`");
-    let selection = Selection(arguments);
+    let selection = Selection { unmatched: arguments.clone().into(), words: arguments };
     for (_, part) in parts {
         let tables = part(&selection);
-        if selection.0.is_empty() {
+        if selection.words.is_empty() {
             tables.iter().for_each(page::Table::save);
         }
     }
+    let unmatched = selection.unmatched.into_inner();
+    assert!(unmatched.is_empty(), "no job's name holds {unmatched:?}");
 }

@@ -55,6 +55,17 @@ fn patient() -> Stub {
 }
 
 #[test]
+fn size_of_a_file_to_evaluate_or_convert() {
+    for words in [&["eval", "id", "big.json"][..], &["convert", "big.json"]] {
+        refuses([26, 513 << 20], "512 MiB", |workspace, size| {
+            let file = workspace.write("big.json", r#"{"resourceType":"Patient"}"#);
+            File::options().write(true).open(file).unwrap().set_len(size as u64).unwrap();
+            capped(workspace, words)
+        });
+    }
+}
+
+#[test]
 fn nesting_of_documents() {
     for file in ["deep.json", "deep.yaml"] {
         refuses([50, 100_000], "200 levels", |workspace, depth| {

@@ -134,7 +134,7 @@ fn published_profiles_give_valid_messages() {
             assert!(output.status.success(), "{line} {}\n{output:?}", profile.display());
         };
         for fill in ["required", "usual", "full"] {
-            run(&format!("generate message --all --seed 1 --fill {fill} --out {fill}.hl7"));
+            run(&format!("generate message --all --seed 1 --fill {fill} --force --out {fill}.hl7"));
         }
         run("validate required.hl7 usual.hl7 full.hl7");
         count += each_message(&workspace.read("usual.hl7")).len();

@@ -164,7 +164,7 @@ fn several_messages_survive_each_form() {
     let messages = format!("{GOOD}{}ZPI|a^b&c|x\\T\\y\\.br\\z|~r\r", GOOD.replace("Anna", "Zoë"));
     workspace.write("a.hl7", &messages);
     for form in ["xml", "positional-xml"] {
-        says(&workspace, &format!("convert a.hl7 --to {form} --out a.xml"), "", 0, "");
+        says(&workspace, &format!("convert a.hl7 --to {form} --force --out a.xml"), "", 0, "");
         assert_eq!(run(&workspace, "convert a.xml", ""), (0, messages.clone()));
     }
     says(&workspace, "convert a.hl7 --to json", "", 2, "converts to er7, xml or positional-xml");

@@ -5,6 +5,7 @@ mod convert;
 mod init;
 mod schemas;
 mod shipped;
+mod slips;
 
 use assay_spec::{Finished, Workspace};
 

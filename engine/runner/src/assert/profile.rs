@@ -105,9 +105,12 @@ pub(crate) fn unavailable(profile: &str, cause: &Unavailable, definitions: &Defi
     match (cause, definitions.missing_packages()) {
         (Unavailable::Broken { .. }, _) => outcome,
         (_, []) => outcome.hint("load the package that defines it, with --package ID#VERSION, FILE or DIR"),
-        (_, missing) => outcome.hint(format!(
-            "load the package that defines it, with --package ID#VERSION, FILE or DIR; these are missing: {}",
-            missing.join(", ")
-        )),
+        // One missing package is one cause, however many of its profiles are asked for.
+        (_, missing) => {
+            let missing = format!("these are missing: {}", missing.join(", "));
+            outcome.cause(format!("a profile cannot be had, and of the packages {missing}")).hint(format!(
+                "load the package that defines it, with --package ID#VERSION, FILE or DIR; {missing}"
+            ))
+        }
     }
 }

@@ -7,6 +7,7 @@ use assay_script::{Operation, ResourceKey, Step};
 use assay_transport::Headers;
 
 use super::{Evaluation, Held};
+use crate::capability::is_astray;
 use crate::http::{answer, url};
 use crate::outcome::Outcome;
 use crate::world::Exchange;
@@ -54,6 +55,9 @@ impl Evaluation<'_, '_> {
         let asks_for_xml = header(&request.headers, "Accept").contains("xml")
             || header(&request.headers, "Content-Type").contains("xml");
         let is_search = operation.is_some_and(Operation::is_search);
+        if self.is_no_fhir_server(exchange) {
+            return Some("`metadata` is not found there either; check that the address is the FHIR base, which often ends in /fhir".into());
+        }
         if let Some(key) = self.absent_example(exchange) {
             return Some(format!(
                 "the suite has {key} and the script assumes that the server does; --load-data creates it for the run"
@@ -85,8 +89,21 @@ impl Evaluation<'_, '_> {
                 "the server answered from its search cache; --header 'Cache-Control: no-cache' asks it not to"
                     .into()
             }
-            _ => return None,
+            _ => {
+                let preload =
+                    self.plan.adaptations.preloads.first().filter(|_| !self.run.settings.load_data)?;
+                format!(
+                    "the script expects the data in {}; --load-data creates it for the run",
+                    preload.bundle
+                )
+            }
         })
+    }
+
+    fn is_no_fhir_server(&self, exchange: &Exchange) -> bool {
+        let mut asked =
+            self.servers.values().filter(|server| server.relative(&exchange.request.url).is_some());
+        is_astray(exchange) && asked.any(|server| self.run.statement(server).is_ok_and(|it| it.is_astray))
     }
 
     /// A resource that the suite has, and that the server says it lacks.

@@ -122,6 +122,11 @@ fn explain(request: &Request, failure: &Failure, id: Option<ExchangeId>) -> Outc
             let hint = "check the address and that the server is running; --wait-for-server waits for one that is starting";
             return outcome.cause(format!("{host} is unreachable")).hint(hint);
         }
+        Failure::Tls(_) if outcome.message.contains("does not speak TLS") => {
+            return outcome
+                .cause(format!("no TLS with {host}"))
+                .hint("the address may have to start with http://");
+        }
         Failure::Tls(_) => {
             let hint = "--ca-cert names a private authority, --client-cert and --client-key your own certificate, and --insecure checks nothing; a preset has `tls` for these";
             return outcome.cause(format!("no TLS with {host}")).hint(hint);

@@ -45,7 +45,7 @@ fn long_message(workspace: &Workspace, segments: usize) -> Vec<Cost> {
         cost(workspace, "validate result.hl7", 0),
         cost(workspace, "validate bad.hl7", 1),
         cost(workspace, "eval OBX[*].5 result.hl7", 0),
-        cost(workspace, "convert result.hl7 --out result.xml", 0),
+        cost(workspace, "convert result.hl7 --force --out result.xml", 0),
         check("field: 'OBX[all].11', value: F", 0),
         check("expected: other", 1),
     ]
@@ -64,6 +64,6 @@ fn many(workspace: &Workspace, messages: usize) -> Vec<Cost> {
 fn generated(workspace: &Workspace, messages: usize) -> Vec<Cost> {
     vec![cost_afresh(
         workspace,
-        &format!("generate message A01 --count {messages} --seed 1 --out {{round}}.hl7"),
+        &format!("generate message A01 --count {messages} --seed 1 --force --out {{round}}.hl7"),
     )]
 }

@@ -27,7 +27,10 @@ pub fn tables(selection: &Selection) -> Vec<Table> {
     let mut table = Table::new("growth", 2, &headings);
     let jobs =
         [resources::JOBS, scripts::JOBS, hl7v2::JOBS, servers::JOBS, records::JOBS].into_iter().flatten();
-    for Job(names, size, unit, costs) in jobs.filter(|job| job.0.iter().any(|name| selection.has(name))) {
+    // Every name is asked about, so that each word that matches one is known to.
+    for Job(names, size, unit, costs) in
+        jobs.filter(|job| job.0.iter().filter(|name| selection.has(name)).count() > 0)
+    {
         let [small, large] = [*size, size * 10].map(|size| costs(&Workspace::default(), size));
         assert_eq!(small.len(), names.len());
         for (name, (small, large)) in names.iter().zip(small.into_iter().zip(large)) {

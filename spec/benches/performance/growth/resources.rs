@@ -36,8 +36,8 @@ fn on_a_bundle(workspace: &Workspace, entries: usize) -> Vec<Cost> {
         cost(workspace, &line, code)
     };
     vec![
-        cost(workspace, "convert bundle.json --out bundle.xml", 0),
-        cost(workspace, "convert bundle.xml --out again.json", 0),
+        cost(workspace, "convert bundle.json --force --out bundle.xml", 0),
+        cost(workspace, "convert bundle.xml --force --out again.json", 0),
         validate("bundle.json"),
         validate("bundle.xml"),
         cost(workspace, "eval descendants().ofType(Reference).resolve().id.count() bundle.json", 0),
@@ -150,6 +150,6 @@ fn attachment(workspace: &Workspace, megabytes: usize) -> Vec<Cost> {
     workspace.write("document.json", document(megabytes));
     vec![
         cost(workspace, "validate document.json", 0),
-        cost(workspace, "convert document.json --out d.xml", 0),
+        cost(workspace, "convert document.json --force --out d.xml", 0),
     ]
 }

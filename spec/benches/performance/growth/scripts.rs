@@ -40,7 +40,7 @@ fn asserts(workspace: &Workspace, entries: usize) -> Vec<Cost> {
     let mut whole = bundle(entries / BUNDLE_ENTRIES);
     whole["type"] = "collection".into();
     workspace.write("want.json", whole.to_string());
-    assert!(command(workspace, "convert want.json --out want.xml").status().unwrap().success());
+    assert!(command(workspace, "convert want.json --force --out want.xml").status().unwrap().success());
     let in_order = Reply::json(200, &whole);
     whole["entry"].as_array_mut().unwrap().reverse();
     let reversed = Reply::json(200, &whole);
@@ -96,7 +96,8 @@ fn test(number: usize) -> String {
 fn long_script(workspace: &Workspace, tests: usize) -> Vec<Cost> {
     let tests = String::from_iter((0..tests).map(test));
     workspace.write("long.yaml", format!("resourceType: TestScript\ntest:\n{tests}"));
-    let lines = ["run long.yaml -P sandbox", "lint long.yaml", "convert long.yaml --out standard.xml"];
+    let lines =
+        ["run long.yaml -P sandbox", "lint long.yaml", "convert long.yaml --force --out standard.xml"];
     lines.map(|line| cost(workspace, line, 0)).into()
 }
 

@@ -32,9 +32,9 @@ fn what_a_command_would_replace_survives() {
     ends(&assay(&workspace, &format!("run a.yaml b.yaml --url {}", server.url())), 1, "");
     for (file, code, arguments) in [
         ("known.yaml", 2, "baseline @ --reason Later"),
-        ("a.json", 2, "convert a.yaml --out @"),
-        ("m.xml", 2, "convert m.hl7 --out @"),
-        ("m.hl7", 2, "generate message A01 --count 100 --out @"),
+        ("a.json", 2, "convert a.yaml --force --out @"),
+        ("m.xml", 2, "convert m.hl7 --force --out @"),
+        ("m.hl7", 2, "generate message A01 --count 100 --force --out @"),
         ("lint.json", 2, "lint a.yaml --report-json @"),
         ("audit.json", 2, "audit --report-json @"),
         ("r.json", 1, "report --report-json @"),
