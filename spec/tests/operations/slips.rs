@@ -139,6 +139,8 @@ fn what_is_no_record_is_not_taken_for_one() {
         ("b\ta\n1\t\"Bud\" Tester\n", "line 2: a cell goes on after its closing quote"),
         ("a,b\nx,1\ny,2\nTotal,3\n", "row 4 looks like a total"),
         ("a,b\n,kg\nx,1\n", "row 2 looks like units"),
+        ("a,b\nx,1\n\n(1 row affected)\nDone\n", "row 4 has no separator"),
+        ("PK\u{3}\u{4}", "read a workbook with `excel`"),
         ("a,b\n", "it has no row of data"),
     ] {
         refuses(&reading("p.csv", content, "column: a"), reason);
@@ -146,6 +148,33 @@ fn what_is_no_record_is_not_taken_for_one() {
     assert_eq!(values(&reading("p.csv", "a,b\nx,1\nTotal,3\n", "column: a, lastRow: 2"), 2), "x x");
     assert_eq!(values(&reading("p.csv", "sep=;\nx,y;1\n\"z \"\"q\"\"\";2", "column: 2"), 2), "1 2");
     assert_eq!(values(&reading("p.csv", "```csv\na,b\nx,1\n```\n", "column: a"), 2), "x x");
+}
+
+#[test]
+fn what_exports_add_to_a_table_is_no_part_of_its_values() {
+    for content in [
+        "a,b\n---,-\n1,007\n2,x\n",
+        "| a | b |\n|:--|--:|\n| 1 | 007 |\n| 2 | x |\n",
+        "a,b\n1,007\n\u{feff}A,B\n2,x\n",
+        "a,b\r\n1,007\r\n2,x\r\n\u{1a}",
+        "a, b\n \"1, 2\", \"007\"\n2, \"x\" \n",
+        "a,b\n1,=\"007\"\n2,\"=\"\"x\"\"\"\n",
+    ] {
+        assert_eq!(values(&reading("p.csv", content, "column: b"), 3), "007 x 007", "{content}");
+    }
+    assert_eq!(values(&reading("p.csv", "a,b\n-,-\n1,b\n2,=1\n", "column: b"), 3), "- b =1");
+    assert_eq!(values(&reading("p.csv", "a,b\nx,1\ny\n", "column: a, lastRow: 3"), 2), "x y");
+}
+
+#[test]
+fn a_merged_cell_belongs_to_each_of_its_rows_and_a_sum_has_no_tail() {
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet().write_row(0, 0, ["ward", "dose"]).unwrap();
+    sheet.merge_range(1, 0, 3, 0, "WEST", &Format::new()).unwrap();
+    sheet.write_column(1, 1, [0.1 + 0.2, 1234567890123456.0]).unwrap().write(4, 1, 1.5).unwrap();
+    let book = book.save_to_buffer().unwrap();
+    assert_eq!(values(&reading("p.xlsx", &book, "column: ward"), 4), "WEST WEST  WEST");
+    assert_eq!(values(&reading("p.xlsx", &book, "column: dose"), 3), "0.3 1234567890123456 1.5");
 }
 
 #[test]

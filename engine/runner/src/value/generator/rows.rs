@@ -113,6 +113,9 @@ impl Evaluation<'_, '_> {
         let bytes = self.plan.suite.read(file).map_err(Outcome::error)?;
         let rows = match layout {
             Layout::Sheet(name) => assay_table::read_sheet(bytes, name.as_deref()),
+            _ if bytes.starts_with(b"PK\x03\x04") => {
+                Err("it is no text; read a workbook with `excel`".into())
+            }
             Layout::Delimited(separator) => {
                 assay_table::read_delimited(&Source::decode(file, &bytes)?.text, *separator)
             }
@@ -155,6 +158,14 @@ fn check_records(rows: &[Row], source: &RowSource, headings: usize, used: &[usiz
         return Err(format!(
             "row {} looks like units, and not a record; say which is the `firstRow`",
             row.number
+        ));
+    }
+    // Such as `(2 rows affected)`.
+    let notes = rows.iter().rev().take_while(|row| row.cells.len() == 1).count();
+    if headings > 1 && *source.rows.end() == u64::MAX && (1..rows.len()).contains(&notes) {
+        return Err(format!(
+            "row {} has no separator, so it looks like a note, and not a record; say which is the `lastRow`",
+            rows[rows.len() - notes].number
         ));
     }
     let is_total =
@@ -206,5 +217,22 @@ fn take_headings<'c>(
             rows[index].number
         ));
     }
-    Ok(rows.drain(..=index).next_back().map(|row| row.cells).unwrap_or_default())
+    let headings = rows.drain(..=index).next_back().map(|row| row.cells).unwrap_or_default();
+    if rows.first().is_some_and(is_underline) {
+        rows.remove(0);
+    }
+    // Files that are joined, and reports in pages, have them again.
+    let is_again = |row: &Row| {
+        let is_same =
+            |(cell, heading): (&String, &String)| is_same_name(cell.trim_start_matches('\u{feff}'), heading);
+        row.cells.len() == headings.len() && row.cells.iter().zip(&headings).all(is_same)
+    };
+    rows.retain(|row| headings.len() == 1 || !is_again(row));
+    Ok(headings)
+}
+
+/// As SQL clients and Markdown draw under headings.
+fn is_underline(row: &Row) -> bool {
+    row.texts().all(|text| text.chars().all(|it| "-=:+".contains(it)))
+        && row.texts().any(|text| text.len() > 2)
 }
