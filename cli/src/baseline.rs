@@ -1,6 +1,5 @@
 //! `assay baseline`, and holding a run against one.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -54,7 +53,7 @@ pub fn run(args: &BaselineArgs) -> Result<ExitCode, UsageError> {
 
 fn read(file: &Path) -> Result<Baseline, UsageError> {
     let name = file.display().to_string();
-    let text = fs::read_to_string(file).map_err(|cause| {
+    let text = files::read_text(file).map_err(|cause| {
         UsageError(format!("cannot read the baseline {name}: {cause}; `assay baseline FILE` writes one"))
     })?;
     Ok(Baseline::parse(&name, &text)?)

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fmt, fs};
 
-use assay_document::push_json_string;
+use assay_document::{decode_text, push_json_string};
 use assay_fhir::{Document, FhirVersion, Node};
 use assay_fhirpath::{Expression, Host, Item, Severity};
-use assay_hl7v2::{Charset, FindingCode, Format, Value};
+use assay_hl7v2::{Charset, Finding, FindingCode, Format, Value};
 use assay_validator::{Options, Validator};
 
 use crate::validate::messages::{self, Stream};
@@ -123,9 +123,12 @@ fn read_path(args: &EvalArgs, name: &Path, format: Format, stream: Stream) -> Re
     let mut array = String::new();
     for entry in messages::entries(format, stream, args.charset) {
         let message = entry.parse(args.charset).map_err(|error| entry.fault(name, &error))?;
-        for finding in
-            entry.around.iter().chain(&message.findings()).filter(|it| it.code == FindingCode::StrayLine)
-        {
+        // Bytes that do not decode in a field are an error only if it is read.
+        let may_mislead = |it: &&Finding| {
+            it.code == FindingCode::StrayLine
+                || (it.code == FindingCode::Undecodable && it.location.is_none())
+        };
+        for finding in entry.around.iter().chain(&message.findings()).filter(may_mislead) {
             tell(format_args!(
                 "warning: {}:{}: {}",
                 name.display(),
@@ -144,9 +147,10 @@ fn read_path(args: &EvalArgs, name: &Path, format: Format, stream: Stream) -> Re
 }
 
 fn read(name: &Path, stream: Stream, version: FhirVersion) -> Result<Document, UsageError> {
-    let text =
-        files::read_text(stream).map_err(|error| UsageError(format!("{}: {error}", name.display())))?;
-    resource::parse(name, &text, version).map_err(|error| {
+    let bytes =
+        files::read_all(stream).map_err(|error| UsageError(format!("{}: {error}", name.display())))?;
+    let (text, fault) = decode_text(&bytes);
+    fault.map_or_else(|| resource::parse(name, &text, version), Err).map_err(|error| {
         let (file, at) = (error.file.as_deref().unwrap_or(name), error.position);
         UsageError(format!("{}:{}:{}: {}", file.display(), at.line, at.column, error.message))
     })

@@ -20,8 +20,11 @@ pub fn read_all(reader: impl Read) -> io::Result<Vec<u8>> {
     within_limit(bytes)
 }
 
-pub fn read_text(reader: impl Read) -> io::Result<String> {
-    String::from_utf8(read_all(reader)?).map_err(io::Error::other)
+pub fn read_text(path: &Path) -> io::Result<String> {
+    match assay_document::decode_text(&read(path)?) {
+        (text, None) => Ok(text.into_owned()),
+        (_, Some(fault)) => Err(io::Error::other(fault)),
+    }
 }
 
 pub fn within_limit(bytes: Vec<u8>) -> io::Result<Vec<u8>> {

@@ -1,6 +1,5 @@
 //! A resource in a file that the user names.
 
-use std::fs::File;
 use std::path::Path;
 
 use assay_fhir::{Document, FhirVersion, Format, SyntaxError};
@@ -22,5 +21,5 @@ pub fn parse(file: &Path, text: &str, version: FhirVersion) -> Result<Document, 
 }
 
 pub fn include(file: &Path) -> Result<String, String> {
-    File::open(file).and_then(crate::files::read_text).map_err(|error| error.to_string())
+    crate::files::read_text(file).map_err(|error| error.to_string())
 }

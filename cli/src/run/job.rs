@@ -65,7 +65,7 @@ impl<'a> Job<'a> {
         choose(&mut prepared.entries);
         let (entries, plans) = (&prepared.entries, || prepared.entries.iter().flatten());
         let needs_server = match has_no_ends {
-            true => plans().next().is_none() || !plans().all(Plan::is_self_contained),
+            true => entries.is_empty() || !plans().all(Plan::is_self_contained),
             false => !has_other_ends && plans().any(|plan| !plan.destinations().is_empty()),
         };
         // A listener would acknowledge, and so use up, what an engine sends. A replay needs only the addresses.

@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use assay_definitions::Unavailable;
+use assay_document::decode_text;
 use assay_fhir::{Position, identify};
 use assay_script::Manifest;
 use assay_validator::{Finding, Severity, Validator};
@@ -28,7 +29,9 @@ impl Checker {
             Ok(bytes) => bytes,
             Err(cause) => return Ok(vec![unreadable(cause)]),
         };
-        let text = str::from_utf8(bytes).ok();
+        // FHIR's JSON and XML must be UTF-8, which the validator checks. YAML is only a way to write them.
+        let (text, fault) = decode_text(bytes);
+        let text = fault.is_none().then_some(&*text);
         match text.filter(|text| input.line.is_none() && resource::is_yaml(&input.path, text)) {
             Some(yaml) => match resource::parse(&input.path, yaml, self.validator.definitions().version()) {
                 Ok(document) => {

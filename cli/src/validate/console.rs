@@ -19,8 +19,8 @@ pub fn render(input: &Input, findings: &[Finding], verbose: bool) -> String {
     if shown.peek().is_none() {
         return String::new();
     }
-    let source = String::from_utf8_lossy(input.content.as_deref().unwrap_or_default());
-    let mut excerpts = Excerpts::new(source.trim_start_matches('\u{feff}'), input.lines_before);
+    let (source, _) = assay_document::decode_text(input.content.as_deref().unwrap_or_default());
+    let mut excerpts = Excerpts::new(&source, input.lines_before);
     let mut page = String::new();
     for finding in shown {
         let (style, label) = match finding.severity {

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::iter;
 use std::path::{Path, PathBuf};
 
-use assay_document::Json;
+use assay_document::{Json, decode_text};
 use assay_fhir::{Format, identify};
 use assay_hl7v2::Charset;
 use assay_packages::{files_under, is_data_file};
@@ -41,12 +41,8 @@ impl Input {
 
     /// A folder may hold a `package.json` or settings. A broken file may be anything, so it stays.
     pub fn is_other_data(&self) -> bool {
-        let text = self
-            .content
-            .as_deref()
-            .ok()
-            .filter(|_| self.is_found)
-            .and_then(|bytes| str::from_utf8(bytes).ok());
+        let decoded = self.content.as_deref().ok().filter(|_| self.is_found).map(decode_text);
+        let text = decoded.as_ref().filter(|(_, fault)| fault.is_none()).map(|(text, _)| &**text);
         text.is_some_and(|text| match Format::sniff(text) {
             _ if resource::is_yaml(&self.path, text) => !text.contains("resourceType"),
             Some(Format::Json) => !text.contains("\"resourceType\"") && Json::parse(text).is_ok(),

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use assay_document::{LineIndex, XmlEvent, XmlReader};
 use assay_hl7v2::{
-    Charset, Error, Finding, Format, Item, Message, Options, RawMessage, Reader, looks_like, xml,
+    Charset, Error, Finding, FindingCode, Format, Item, Message, Options, RawMessage, Reader, looks_like, xml,
 };
 
 use crate::UsageError;
@@ -83,7 +83,11 @@ pub fn entries(format: Format, mut input: Stream, charset: Option<Charset>) -> E
     if format == Format::Er7 {
         // An empty batch is allowed, and an empty file is a mistake.
         let has_header = input.fill_buf().is_ok_and(|head| looks_like(head).is_some());
-        let mut entries = er7(input).peekable();
+        let overruled = move |mut entry: Entry| {
+            entry.around.retain(|it| charset.is_none() || it.code != FindingCode::Undecodable);
+            entry
+        };
+        let mut entries = er7(input).map(overruled).peekable();
         return match entries.peek().is_none() && !has_header {
             true => Box::new(iter::once(Entry::failed(no_message(1)))),
             false => Box::new(entries),
@@ -128,16 +132,9 @@ fn xml_text(input: Stream, charset: Option<Charset>) -> Result<String, Error> {
         .take(LARGEST_XML)
         .read_to_end(&mut bytes)
         .map_err(|cause| failure(format!("reading failed: {cause}")))?;
-    let charset = charset.unwrap_or(Charset::UTF_8);
-    match charset.decode(&bytes) {
-        _ if bytes.len() as u64 == LARGEST_XML => {
-            Err(failure(format!("XML must be smaller than {} MiB", LARGEST_XML >> 20)))
-        }
-        (text, false) => Ok(text.into_owned()),
-        (_, true) => Err(failure(format!(
-            "the XML is not in {}; name its character set with --charset",
-            charset.name()
-        ))),
+    match bytes.len() as u64 {
+        LARGEST_XML => Err(failure(format!("XML must be smaller than {} MiB", LARGEST_XML >> 20))),
+        _ => xml::decode(&bytes, charset),
     }
 }
 

@@ -1,7 +1,6 @@
 //! The findings for one XML document, against the XML Schemas and Schematron that `--profile` names.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -122,7 +121,7 @@ fn is_schema(path: &Path) -> bool {
                 && crate::files::read(path).is_ok_and(|bytes| XmlProfileKind::of(&bytes).is_some()));
     }
     let is_fhir_profile = |file: PathBuf| {
-        let identity = fs::read_to_string(file).ok().and_then(|text| identify(&text));
+        let identity = crate::files::read_text(&file).ok().and_then(|text| identify(&text));
         identity.is_some_and(|identity| identity.resource_type == "StructureDefinition")
     };
     files_in(path, has_schema_extension).next().is_some()

@@ -46,15 +46,21 @@ pub(crate) fn client_config(server: &Server) -> Result<ClientConfig, Error> {
     let (Some(certificate), Some(key)) = (&server.certificate, &server.key) else {
         return Ok(builder.with_no_client_auth());
     };
-    let key = PrivateKeyDer::from_pem_file(key).map_err(|error| unreadable(key, error))?;
+    let key = PrivateKeyDer::from_pem_slice(&pem(key)?).map_err(|error| unreadable(key, error))?;
     builder.with_client_auth_cert(certificates(certificate)?, key).map_err(Error::unreachable)
 }
 
 fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
-    match CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
+    match CertificateDer::pem_slice_iter(&pem(file)?).collect::<Result<Vec<_>, _>>() {
         Ok(found) if found.is_empty() => Err(unreadable(file, "it holds no PEM certificate")),
         read => read.map_err(|error| unreadable(file, error)),
     }
+}
+
+/// The comments around PEM's blocks may be in any character set.
+pub(crate) fn pem(file: &Path) -> Result<Vec<u8>, Error> {
+    let bytes = std::fs::read(file).map_err(|error| unreadable(file, error))?;
+    Ok(assay_document::decode_text(&bytes).0.into_owned().into())
 }
 
 fn unreadable(file: &Path, reason: impl std::fmt::Display) -> Error {

@@ -6,6 +6,7 @@ mod json;
 mod jsonpath;
 mod position;
 mod suggest;
+mod text;
 mod xml;
 mod xml_text;
 mod xpath;
@@ -17,6 +18,7 @@ pub use json::{Json, JsonReader, JsonToken, JsonValue, Member, is_json_number, p
 pub use jsonpath::JsonPath;
 pub use position::{LineIndex, Position, SyntaxError, offset_in};
 pub use suggest::did_you_mean;
+pub use text::decode_text;
 pub use xml::{XmlAttribute, XmlEvent, XmlName, XmlReader, is_xml_name, push_xml_escaped};
 pub use xml_text::{decode_xml, without_doctype};
 pub use xpath::{Shorthands, XPath, XPathValue, XmlNode, XmlTree};

@@ -1,7 +1,7 @@
 //! YAML, read from the parser's events into the JSON tree so that scalars stay as written.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput, Tag};
 
@@ -10,6 +10,10 @@ use crate::{Json, JsonValue, MAX_DEPTH, Member, SyntaxError, is_json_number};
 
 /// Gives the text of an included file, or the reason why it may not be read.
 pub type Include<'r> = &'r mut dyn FnMut(&Path) -> Result<String, String>;
+
+/// Text that is pasted from a web page or a chat has these.
+const NO_BREAK_SPACE: char = '\u{a0}';
+const NOT_A_SPACE: &str = "there is a no-break space (U+00A0) here, where YAML needs a plain one";
 
 const MAX_INCLUDE_DEPTH: usize = 16;
 const MAX_INCLUDES: usize = 10_000;
@@ -82,7 +86,10 @@ impl<'a> Reader<'a, '_, '_> {
                     // The parser reads ahead in `{…}`, and so meets its own limit before we meet ours.
                     return Err(match error.kind() {
                         ErrorKind::RecursionLimitExceeded => crate::too_deep(self.text, offset),
-                        _ => self.error(offset, error.info()),
+                        _ => match self.no_break_space_near(offset) {
+                            Some(at) => self.error(at, format!("{}; {NOT_A_SPACE}", error.info())),
+                            None => self.error(offset, error.info()),
+                        },
                     });
                 }
                 None => return Err(self.error(self.text.len(), "the text ends too early")),
@@ -137,6 +144,9 @@ impl<'a> Reader<'a, '_, '_> {
             let (event, key_offset) = self.next()?;
             let (key, merges) = match (&event, event.scalar()) {
                 (Event::MappingEnd { .. }, _) => break,
+                (_, Some((key, ScalarStyle::Plain { .. }))) if key.starts_with(NO_BREAK_SPACE) => {
+                    return Err(self.error(key_offset, NOT_A_SPACE));
+                }
                 (_, Some((key, style))) => {
                     (key.to_owned(), key == "<<" && matches!(style, ScalarStyle::Plain { .. }))
                 }
@@ -177,7 +187,7 @@ impl<'a> Reader<'a, '_, '_> {
         let text = self.text;
         let refuse = |why: &str| SyntaxError::at(text, offset, format!("cannot include `{written}`: {why}"));
         let folder = self.shared.chain.last().and_then(|file| file.parent()).unwrap_or(Path::new(""));
-        let path = normalize(&folder.join(written));
+        let path = normalize(&folder.join(written.replace('\\', MAIN_SEPARATOR_STR)));
         self.shared.includes += 1;
         if self.shared.chain.contains(&path) {
             return Err(refuse("it includes itself"));
@@ -213,6 +223,15 @@ impl<'a> Reader<'a, '_, '_> {
         } else {
             Ok(())
         }
+    }
+
+    /// One that stands for a space of the syntax, on the line of a fault or on the one before.
+    fn no_break_space_near(&self, offset: usize) -> Option<usize> {
+        let (before, after) = self.text.split_at_checked(offset)?;
+        let start = before.rmatch_indices('\n').nth(1).map_or(0, |(at, _)| at);
+        let lines = &self.text[start..offset + after.find('\n').unwrap_or(after.len())];
+        let is_syntax = |at: &usize| lines[..*at].trim_end_matches(' ').ends_with([':', '-', '\n']);
+        lines.match_indices(NO_BREAK_SPACE).map(|(at, _)| at).find(is_syntax).map(|at| start + at)
     }
 
     fn error(&self, offset: usize, message: impl Into<String>) -> SyntaxError {

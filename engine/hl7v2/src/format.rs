@@ -35,8 +35,9 @@ pub fn looks_like(bytes: &[u8]) -> Option<Format> {
     {
         return Some(Format::Er7);
     }
-    let text = String::from_utf8_lossy(start);
-    let tags = text.strip_prefix('<')?.split('<').filter(|tag| !tag.starts_with(['?', '!', '/']));
+    let (text, ..) = encoding_rs::UTF_8.decode(start);
+    let tags =
+        text.trim_start().strip_prefix('<')?.split('<').filter(|tag| !tag.starts_with(['?', '!', '/']));
     let names: Vec<&str> = tags
         .filter_map(|tag| {
             tag.split(|c: char| c.is_whitespace() || c == '>' || c == '/').next()?.rsplit(':').next()

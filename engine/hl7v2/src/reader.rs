@@ -5,7 +5,9 @@ use std::io::{self, BufRead};
 
 use bytes::Bytes;
 
-use crate::{DEFAULT_SIZE_LIMIT, Error, Finding, FindingCode, Message, Options, format, lines, show_bytes};
+use crate::{
+    Charset, DEFAULT_SIZE_LIMIT, Error, Finding, FindingCode, Message, Options, format, lines, show_bytes,
+};
 
 /// One message's bytes, from its MSH to the terminator of its last segment.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +46,7 @@ pub struct Reader<R> {
     messages_in_batch: usize,
     batches_in_file: usize,
     is_in_batch: bool,
+    has_byte_order_mark: bool,
     is_over: bool,
 }
 
@@ -72,6 +75,7 @@ impl<R: BufRead> Reader<R> {
             messages_in_batch: 0,
             batches_in_file: 0,
             is_in_batch: false,
+            has_byte_order_mark: false,
             is_over: false,
         }
     }
@@ -125,6 +129,7 @@ impl<R: BufRead> Reader<R> {
             self.close_message();
         } else {
             self.take(&line);
+            self.has_byte_order_mark |= line.starts_with(lines::BOM);
         }
         self.line = line;
         self.line_number += usize::from(ended_line);
@@ -168,12 +173,14 @@ impl<R: BufRead> Reader<R> {
     fn close_message(&mut self) {
         let Some(Open { mut bytes, length, line, is_oversized }) = self.message.take() else { return };
         bytes.truncate(length);
-        self.ready.push_back(if is_oversized {
-            Err(Error::new(format!("the message is larger than the limit of {} bytes", self.limit))
-                .on_line(line))
-        } else {
-            Ok(Item::Message(RawMessage { bytes: bytes.into(), line }))
-        });
+        if is_oversized {
+            let error = Error::new(format!("the message is larger than the limit of {} bytes", self.limit));
+            return self.ready.push_back(Err(error.on_line(line)));
+        }
+        let raw = RawMessage { bytes: bytes.into(), line };
+        let finding = self.has_byte_order_mark.then(|| contradicts_mark(&raw)).flatten();
+        self.ready.push_back(Ok(Item::Message(raw)));
+        self.ready.extend(finding.map(Item::Finding).map(Ok));
     }
 
     /// BHS is optional, so a message or a BTS can start a batch too.
@@ -234,6 +241,14 @@ impl<R: BufRead> Iterator for Reader<R> {
         }
         self.ready.pop_front()
     }
+}
+
+/// An editor has saved the file as UTF-8, and left MSH-18 as it was.
+fn contradicts_mark(raw: &RawMessage) -> Option<Finding> {
+    str::from_utf8(&raw.bytes).ok().filter(|text| !text.is_ascii())?;
+    let set = Some(raw.parse(&Options::default()).ok()?.charset()).filter(|set| *set != Charset::UTF_8)?;
+    let message = format!("the file was saved as UTF-8, and MSH-18 names {set}: change one of them");
+    Some(Finding::new(FindingCode::Undecodable, raw.line, message))
 }
 
 fn is_trailer(line: &[u8]) -> bool {

@@ -16,6 +16,7 @@ impl Message {
             findings.push(Finding::new(StrayLine, self.line_number(line), message));
         }
         self.check_header(&mut findings);
+        findings.extend(self.lost_line_ends());
         for segment in self.segments() {
             if segment.name() == "MSH" && segment.occurrence() > 1 {
                 let finding = Finding::new(ExtraHeader, segment.line(), "another message starts here");
@@ -81,6 +82,21 @@ impl Message {
                 report(MissingTerminator, self.line_number(previous), "the segment has no terminator");
             }
         }
+    }
+
+    /// A log, a cell or YAML's `>` puts a message on one line, which reads as one long header.
+    fn lost_line_ends(&self) -> Option<Finding> {
+        let header =
+            self.segments().next().filter(|header| self.lines.len() == 1 && header.name() == "MSH")?;
+        // From the version on, and before the fields that hold names.
+        let name = header.fields().skip(11).take(10).find_map(|field| {
+            let (before, name) = field.raw().split_at_checked(field.raw().len().checked_sub(3)?)?;
+            let is_joined = [" ", ">", "\\r", "\\n"].iter().any(|joint| before.ends_with(joint));
+            (is_joined && lines::is_segment_name(name.as_bytes().try_into().ok()?)).then(|| name.to_owned())
+        })?;
+        let message =
+            format!("{name} is on the line of MSH, and was read as part of it; were the line ends lost?");
+        Some(Finding::new(StrayLine, header.line(), message))
     }
 
     fn check_header(&self, findings: &mut Vec<Finding>) {

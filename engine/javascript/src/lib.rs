@@ -37,7 +37,7 @@ impl Program {
             let rest = line.strip_prefix("export").or_else(|| line.strip_prefix("import"));
             rest.is_some_and(|rest| rest.starts_with([' ', '{', '*']))
         };
-        self.name.ends_with(".mjs") || self.code.split(['\r', '\n']).any(declares)
+        self.name.to_ascii_lowercase().ends_with(".mjs") || self.code.split(['\r', '\n']).any(declares)
     }
 }
 

@@ -31,8 +31,8 @@ pub(crate) struct Link {
     pub target: Option<String>,
 }
 
-pub(crate) fn is_archive(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "tgz" || extension == "gz")
+pub fn is_archive(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("tgz") || end.eq_ignore_ascii_case("gz"))
 }
 
 pub(crate) fn open(path: &Path, index_folder: Option<&Path>) -> Result<Package, String> {

@@ -18,6 +18,7 @@ mod shared_cache;
 mod store;
 mod walk;
 
+pub use archive::is_archive;
 pub use dependencies::{Missing, PackageSet};
 pub use folder::is_data_file;
 pub use index::Resource;

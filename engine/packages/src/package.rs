@@ -128,6 +128,6 @@ pub(crate) fn index_with_manifest(paths: Vec<String>, content: &dyn Content) -> 
 
 /// As much of the text as can be read, and the fault if that is not all.
 pub(crate) fn decode(bytes: &[u8]) -> (String, Option<String>) {
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    (text.into_owned(), is_malformed.then(|| "it is not UTF-8 text".to_owned()))
+    let (text, fault) = assay_document::decode_text(bytes);
+    (text.into_owned(), fault.map(|fault| fault.to_string()))
 }

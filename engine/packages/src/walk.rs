@@ -65,8 +65,10 @@ pub fn files_under(
     })
 }
 
+/// Also what Windows, Office and editors leave in a folder unasked.
 pub(crate) fn is_hidden(name: &OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(b".")
+    matches!(name.as_encoded_bytes(), [b'.', ..] | [b'~', b'$', ..] | [.., b'~'])
+        || ["Thumbs.db", "desktop.ini"].iter().any(|known| name.eq_ignore_ascii_case(known))
 }
 
 fn cannot_read(cause: io::Error) -> String {

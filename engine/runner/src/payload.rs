@@ -58,7 +58,9 @@ pub(crate) fn parse_v2(bytes: Bytes, charset: Option<Charset>) -> Result<Message
     match !bytes.starts_with(b"MSH")
         && looks_like(&bytes).is_some_and(|format| format != assay_hl7v2::Format::Er7)
     {
-        true => Message::from_xml(&String::from_utf8_lossy(&bytes), &options),
+        // A fixture, and what Assay writes, are UTF-8 whatever they declare.
+        true if let Ok(text) = str::from_utf8(&bytes) => Message::from_xml(text, &options),
+        true => Message::from_xml(&assay_hl7v2::xml::decode(&bytes, charset)?, &options),
         false => Message::parse_with(bytes, &options),
     }
 }

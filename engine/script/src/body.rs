@@ -37,8 +37,10 @@ impl BodyKind {
 
     pub(crate) fn of(source: &Source) -> BodyKind {
         // Turtle and plain text can start as JSON or XML does.
-        let is_text =
-            source.path.extension().is_some_and(|extension| extension == "ttl" || extension == "txt");
+        let is_text = source
+            .path
+            .extension()
+            .is_some_and(|end| end.eq_ignore_ascii_case("ttl") || end.eq_ignore_ascii_case("txt"));
         match (BodyKind::by_extension(&source.path), BodyKind::of_text(&source.text)) {
             (_, BodyKind::Json | BodyKind::Xml) if is_text => BodyKind::Text,
             (Some(named @ BodyKind::Yaml), _) | (Some(named), BodyKind::Text) => named,
@@ -74,11 +76,21 @@ pub struct Body {
     pub at: Place,
     /// Whether the template is its file's own text, so that their positions agree.
     pub is_whole_file: bool,
+    /// Whether the file's bytes are those to send. With a byte order mark, they are only how it was saved.
+    pub is_encoded: bool,
 }
 
 impl Body {
     pub(crate) fn derived(kind: BodyKind, text: String, at: Place) -> Body {
-        Body { kind, template: Template::new(text), binary: None, streamed: None, at, is_whole_file: false }
+        Body {
+            kind,
+            template: Template::new(text),
+            binary: None,
+            streamed: None,
+            at,
+            is_whole_file: false,
+            is_encoded: false,
+        }
     }
 
     /// To blame a file that is read in some other way.
@@ -94,6 +106,7 @@ impl Body {
             return Ok(Body {
                 streamed: Some(real),
                 is_whole_file: true,
+                is_encoded: true,
                 ..Body::derived(BodyKind::Hl7v2, String::new(), at)
             });
         }
@@ -103,12 +116,15 @@ impl Body {
 
     fn read(path: &Path, bytes: Vec<u8>, files: &Files) -> Result<Body, Problem> {
         match Source::decode(path, &bytes) {
-            Ok(source) => Body::from_source(&source, files),
+            Ok(source) => {
+                let body = Body::from_source(&source, files)?;
+                Ok(Body { is_encoded: body.is_encoded && source.text.as_bytes() == bytes, ..body })
+            }
             Err(problem) if BodyKind::by_extension(path).is_some() => Err(problem),
             Err(problem) => {
                 let kind = if looks_like_er7(&bytes) { BodyKind::Hl7v2 } else { BodyKind::Text };
                 let empty = Body::derived(kind, String::new(), problem.at.source.start());
-                Ok(Body { binary: Some(bytes), is_whole_file: true, ..empty })
+                Ok(Body { binary: Some(bytes), is_whole_file: true, is_encoded: true, ..empty })
             }
         }
     }
@@ -118,6 +134,7 @@ impl Body {
         if kind != BodyKind::Yaml {
             return Ok(Body {
                 is_whole_file: true,
+                is_encoded: true,
                 ..Body::derived(kind, source.text.clone(), source.start())
             });
         }

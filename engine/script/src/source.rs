@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, iter};
 
-use assay_document::{LineIndex, Position, SyntaxError};
+use assay_document::{LineIndex, Position, SyntaxError, decode_text};
 
 #[derive(Debug)]
 pub struct Source {
@@ -22,12 +22,10 @@ impl Source {
 
     /// Reads UTF-8, or what a byte order mark names.
     pub fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<Source>, Problem> {
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let (text, fault) = decode_text(bytes);
         let source = Source::new(path, text.into_owned());
-        match source.text.find(char::REPLACEMENT_CHARACTER).filter(|_| malformed) {
-            Some(offset) => {
-                Err(source.at_offset(offset).problem("this is not UTF-8 text; save the file as UTF-8"))
-            }
+        match fault {
+            Some(fault) => Err(source.syntax_problem(fault)),
             None => Ok(source),
         }
     }

@@ -10,6 +10,7 @@ mod javascript;
 #[cfg(unix)]
 mod people;
 mod rules;
+mod saved_files;
 mod services;
 mod slips;
 mod sql;

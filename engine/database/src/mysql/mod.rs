@@ -152,7 +152,12 @@ fn options(server: &Server) -> Result<OptsBuilder, Error> {
     if server.is_unix_socket() {
         return Ok(options.socket(Some(&server.host)));
     }
-    let identity = server.certificate.clone().zip(server.key.clone());
+    let identity = match (&server.certificate, &server.key) {
+        (Some(certificate), Some(key)) if server.ssl_mode != SslMode::Disable => {
+            Some(ClientIdentity::new(tls::pem(certificate)?.into(), tls::pem(key)?.into()))
+        }
+        _ => None,
+    };
     // `verify-ca` checks the name too: the driver's switch for that looks for words that rustls no longer uses.
     let tls = SslOpts::default()
         .with_root_certs(
@@ -160,9 +165,7 @@ fn options(server: &Server) -> Result<OptsBuilder, Error> {
         )
         .with_disable_built_in_roots(server.ssl_mode >= SslMode::VerifyCa)
         .with_danger_accept_invalid_certs(server.ssl_mode < SslMode::VerifyCa)
-        .with_client_identity(
-            identity.map(|(certificate, key)| ClientIdentity::new(certificate.into(), key.into())),
-        );
+        .with_client_identity(identity);
     let tls = Some(tls).filter(|_| server.ssl_mode != SslMode::Disable);
     Ok(options.ip_or_hostname(&server.host).tcp_port(server.port).ssl_opts(tls))
 }

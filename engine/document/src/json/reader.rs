@@ -259,7 +259,9 @@ impl<'a> JsonReader<'a> {
     #[cold]
     fn expected(&self, wanted: &str) -> SyntaxError {
         self.error(match self.text[self.at..].chars().next() {
-            Some(found) if found.is_control() => format!("expected {wanted}, found {found:?}"),
+            Some(found) if found.is_control() || found.is_whitespace() => {
+                format!("expected {wanted}, found {found:?}")
+            }
             Some(found) => format!("expected {wanted}, found `{found}`"),
             None => format!("expected {wanted}, but the text ends"),
         })

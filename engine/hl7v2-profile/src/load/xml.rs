@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use assay_document::{LineIndex, SyntaxError, XmlEvent, XmlReader, without_doctype};
+use assay_document::{LineIndex, SyntaxError, XmlEvent, XmlReader, decode_xml, without_doctype};
 
 use super::{Files, LoadError};
 use crate::model::{Bounds, Usage};
@@ -31,12 +31,18 @@ pub struct Tag {
 
 impl Source {
     pub fn read(path: &Path, files: &dyn Files) -> Result<Source> {
-        let text = without_doctype(decode(files.read(path).map_err(|cause| LoadError::about(path, cause))?));
+        let bytes = files.read(path).map_err(|cause| LoadError::about(path, cause))?;
+        // A file in the wrong encoding is still known by its root, so that whoever needs it hears what is wrong.
+        let (text, tree) = match decode_xml(&bytes) {
+            Ok(text) => (text, OnceCell::new()),
+            Err(error) => (String::from_utf8_lossy(&bytes).into(), Err(syntax_error(path, error)).into()),
+        };
+        let text = without_doctype(text);
         let root = match XmlReader::new(&text).next_event().map_err(|error| syntax_error(path, error))? {
             Some(XmlEvent::Start(name)) => name.local.to_owned(),
             _ => String::new(),
         };
-        Ok(Source { path: path.to_owned(), root, text, tree: OnceCell::new() })
+        Ok(Source { path: path.to_owned(), root, text, tree })
     }
 
     pub fn tree(&self) -> Result<&Tag> {
@@ -120,7 +126,7 @@ impl Tag {
     }
 
     pub fn flag(&self, name: &str) -> bool {
-        matches!(self.get(name), "true" | "1")
+        ["true", "1"].iter().any(|yes| self.get(name).trim().eq_ignore_ascii_case(yes))
     }
 
     pub fn number(&self, name: &str) -> Result<usize> {
@@ -163,17 +169,4 @@ impl Tag {
 
 fn syntax_error(file: &Path, error: SyntaxError) -> LoadError {
     LoadError { line: Some(error.position.line as usize), ..LoadError::about(file, error.message) }
-}
-
-/// Editors of profiles also save UTF-16 and Latin-1.
-fn decode(bytes: Vec<u8>) -> String {
-    let wide = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes[2..].as_chunks().0.iter().map(|pair| unit(*pair)).collect::<Vec<_>>())
-    };
-    match bytes[..] {
-        [0xFF, 0xFE, ..] => wide(u16::from_le_bytes),
-        [0xFE, 0xFF, ..] => wide(u16::from_be_bytes),
-        _ => String::from_utf8(bytes)
-            .unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect()),
-    }
 }

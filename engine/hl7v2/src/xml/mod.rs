@@ -7,7 +7,7 @@ mod read;
 mod tree;
 mod write;
 
-pub use read::to_er7;
+pub use read::{decode, to_er7};
 pub use write::{Root, push_v2xml_text, write_positional};
 
 pub const V2XML_NAMESPACE: &str = "urn:hl7-org:v2xml";

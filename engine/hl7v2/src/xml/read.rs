@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use assay_document::SyntaxError;
+use assay_document::{SyntaxError, decode_xml};
 
 use super::tree::{self, Node};
 use crate::lines::{HEADERS, is_segment_name};
-use crate::{Delimiters, Error, Level, Message, Options, Piece};
+use crate::{Charset, Delimiters, Error, Level, Message, Options, Piece};
 
 /// A position costs that many separators, however short its element is.
 const MAX_POSITION: usize = 9999;
@@ -15,6 +15,15 @@ impl Message {
     /// Reads v2.xml or the position-named form. The message's bytes and lines are then those of its ER7.
     pub fn from_xml(text: &str, options: &Options) -> Result<Message, Error> {
         Message::from_text_with(&to_er7(text)?, options).map_err(|error| Error { line: None, ..error })
+    }
+}
+
+/// The text of XML, in the given character set or else in the one that it declares.
+pub fn decode(bytes: &[u8], charset: Option<Charset>) -> Result<String, Error> {
+    let Some(charset) = charset else { return decode_xml(bytes).map_err(from_syntax) };
+    match charset.decode(bytes) {
+        (text, false) => Ok(text.into_owned()),
+        (_, true) => Err(Error::new(format!("the XML is not in {}", charset.name()))),
     }
 }
 

@@ -186,7 +186,7 @@ impl Evaluation<'_, '_> {
         reading: Reading,
     ) -> Result<Message, Outcome> {
         let fault = |fault: Error| error(fault.message);
-        let text = if body.is_whole_file {
+        let text = if body.is_encoded {
             let message = raw.parse(&reading.options()).map_err(fault)?;
             let has_holes = Template::may_have_holes(message.text());
             if (has_holes || reading.charset.is_some()) && message.charset().decode(&raw.bytes).1 {

@@ -248,7 +248,8 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
 }
 
 pub(super) fn path_beside(entry: Entry<'_>) -> Result<PathBuf, Problem> {
-    Ok(entry.at().source.path.parent().unwrap_or(Path::new("")).join(entry.text()?))
+    let written = entry.text()?.replace('\\', std::path::MAIN_SEPARATOR_STR);
+    Ok(entry.at().source.path.parent().unwrap_or(Path::new("")).join(written))
 }
 
 impl ServerConfig {

@@ -53,7 +53,10 @@ impl Setting {
                 .filter(|value| !value.is_empty())
                 .ok_or(format!("the environment variable {name} is not set")),
             Store::File(path) => match fs::read(path) {
-                Ok(bytes) => Ok(Source::decode(path, &bytes)?.text.trim().to_owned()),
+                Ok(bytes) => match Source::decode(path, &bytes)?.text.trim() {
+                    "" => Err(format!("{} is empty", path.display())),
+                    value => Ok(value.to_owned()),
+                },
                 Err(cause) => Err(format!("cannot read {}: {cause}", path.display())),
             },
         };

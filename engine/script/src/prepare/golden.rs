@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Body, Place, Problem, Suite};
 
@@ -23,13 +23,26 @@ pub(super) type Input = (String, PathBuf, Result<Arc<Body>, Problem>);
 
 /// Each input's name, the file of its expected output, and its content.
 pub(super) fn inputs(suite: &Suite, folder: &str, from: &Place) -> Result<Vec<Input>, Problem> {
-    let files = suite.files_in(folder, from)?.into_iter();
-    let is_input = |file: &PathBuf| !file_name(file).contains(EXPECTED);
+    let (outputs, inputs): (Vec<_>, Vec<_>) =
+        suite.files_in(folder, from)?.into_iter().partition(|file| is_expected(&file_name(file)));
+    let by_any_case: FxHashMap<_, _> =
+        outputs.iter().map(|file| (file_name(file).to_lowercase(), file)).collect();
     let input = |file: PathBuf| {
         let name = format!("{}/{}", folder.trim_end_matches(['/', '\\']), file_name(&file));
-        (name, expected_file(&file), Body::open(&file, &suite.files, from).map(Arc::new))
+        let exact = expected_file(&file);
+        // Windows finds it in any case. Only the ending may differ, so that `a` never takes the file of `A`.
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        let alike = by_any_case
+            .get(&file_name(&exact).to_lowercase())
+            .filter(|alike| !suite.has(&exact) && file_name(alike).starts_with(&*stem));
+        let expected = alike.map_or(exact, |alike| (*alike).clone());
+        (name, expected, Body::open(&file, &suite.files, from).map(Arc::new))
     };
-    Ok(files.filter(is_input).map(input).collect())
+    Ok(inputs.into_iter().map(input).collect())
+}
+
+fn is_expected(name: &str) -> bool {
+    name.to_ascii_lowercase().contains(EXPECTED)
 }
 
 /// What lies in the folder and looks like a case, and is not run.
@@ -42,7 +55,7 @@ pub(super) fn left_out(suite: &Suite, folder: &str, from: &Place, inputs: &[Inpu
         if below.iter().count() > 1 {
             Some(format!("the subfolder `{folder}/{first}` is not run; give it a test of its own"))
         } else {
-            (first.contains(EXPECTED) && !expected.contains(&*first))
+            (is_expected(&first) && !expected.contains(&*first))
                 .then(|| format!("`{folder}/{first}` has no input"))
         }
     };

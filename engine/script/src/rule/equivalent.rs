@@ -48,7 +48,8 @@ pub(super) fn find(
     let supplied =
         own.and_then(|own| Some((own, [in_set, id, stem].into_iter().find_map(|it| own.get(it?))?)));
     let built_in = || Some((&*BUILT_IN, [stem, in_set, id].into_iter().find_map(|it| BUILT_IN.get(it?))?));
-    let schematron = rule.file.as_deref().filter(|file| file.ends_with(".sch")).map(text);
+    let schematron =
+        rule.file.as_deref().filter(|file| file.to_ascii_lowercase().ends_with(".sch")).map(text);
     let Some((table, written)) =
         supplied.or_else(built_in).or(schematron.as_ref().map(|it| (&*BUILT_IN, it)))
     else {
@@ -83,8 +84,8 @@ fn instantiate(
     }
     let name = written.get("like").unwrap_or(written).as_str();
     let one = |key: &str, file| vec![object(key, Json { offset: written.offset, ..text(file) })];
-    let (needs_only_one, asserts) = match (name, name.and_then(|name| Path::new(name).extension()?.to_str()))
-    {
+    let extension = name.and_then(|name| Path::new(name).extension()?.to_str()).map(str::to_ascii_lowercase);
+    let (needs_only_one, asserts) = match (name, extension.as_deref()) {
         (Some(SELF_LINK), _) => (false, one("response", "okay")),
         (Some(file), Some("js" | "mjs" | "cjs")) => (false, one("javascript", file)),
         (Some(file), Some("sch" | "xsd")) => (false, one("validateProfileId", file)),

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use assay_packages::Package;
+use assay_packages::{Package, is_archive, is_data_file};
 use rustc_hash::FxHashMap;
 
 use super::search::{self, Hit};
@@ -127,8 +127,7 @@ impl Finder {
             }
         }
         discovery.notes.extend(copies.note());
-        let misnamed = files.root.join("suite.yml");
-        if plain.manifest.is_none() && files.exists(&misnamed) {
+        if let Some(misnamed) = plain.manifest.is_none().then(|| misnamed_manifest(&files)).flatten() {
             let misnamed = display_path(&misnamed);
             discovery.warnings.push(format!("{misnamed} is not read; a manifest is named {MANIFEST_FILE}"));
         }
@@ -192,10 +191,23 @@ impl Target<'_> {
     }
 }
 
+/// Such as `suite.yml`, or `Suite.yaml` from a file system that ignores case.
+fn misnamed_manifest(files: &Files) -> Option<PathBuf> {
+    let is_misnamed = |file: &PathBuf| {
+        file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("suite"))
+            && is_data_file(file)
+            && !file.extension().is_some_and(|end| end.eq_ignore_ascii_case("xml"))
+            && files.source(file).is_ok_and(|source| !source.text.contains("resourceType"))
+    };
+    match &files.package {
+        Some(_) => files.children(&files.root).ok()?.into_iter().find(is_misnamed),
+        None => files.root.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(is_misnamed).min(),
+    }
+}
+
 /// The suite's files, and where among them to look for scripts.
 fn open_target(target: &Path, options: &SuiteOptions) -> Result<(Files, PathBuf), Problem> {
-    let name = target.to_string_lossy();
-    if name.ends_with(".tgz") || name.ends_with(".tar.gz") || (name.contains('#') && !target.exists()) {
+    if is_archive(target) || (target.to_string_lossy().contains('#') && !target.exists()) {
         let package = options.store.open(target).map_err(|error| {
             Problem::with_file(target, format!("cannot use the package: {}", error.cause))
         })?;

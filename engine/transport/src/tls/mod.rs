@@ -98,7 +98,7 @@ fn roots(certificates: Vec<CertificateDer<'static>>) -> Arc<RootCertStore> {
 }
 
 fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
-    match CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
+    match CertificateDer::pem_slice_iter(&pem(file)?).collect::<Result<Vec<_>, _>>() {
         Ok(found) if found.is_empty() => Err(format!("{} holds no certificate in PEM", file.display())),
         found => {
             found.map_err(|cause| format!("cannot read the certificates in {}: {cause}", file.display()))
@@ -107,8 +107,14 @@ fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
 }
 
 fn private_key(file: &Path) -> Result<PrivateKeyDer<'static>, String> {
-    PrivateKeyDer::from_pem_file(file)
+    PrivateKeyDer::from_pem_slice(&pem(file)?)
         .map_err(|cause| format!("cannot read an unencrypted key in PEM from {}: {cause}", file.display()))
+}
+
+/// The comments around PEM's blocks may be in any character set.
+fn pem(file: &Path) -> Result<Vec<u8>, String> {
+    let bytes = std::fs::read(file).map_err(|cause| format!("cannot read {}: {cause}", file.display()))?;
+    Ok(assay_document::decode_text(&bytes).0.into_owned().into())
 }
 
 fn text(cause: impl Display) -> String {

@@ -171,6 +171,14 @@ fn client_certificates_pass_nginx() {
         |flag| flagged("https://fhir.invalid/fhir", &["--proxy", &tunnel_to(address.clone()), flag]);
     tunnelled("--ca-cert=ca.pem").exits(3).shows("is not for the name fhir.invalid");
     tunnelled("--insecure").exits(0).shows("certificates are not checked");
+
+    // As Notepad and PowerShell save them.
+    for name in ["ca.pem", "client.pem"] {
+        folder.write(name, format!("\u{feff}{}", folder.read(name)));
+    }
+    let key = format!("\u{feff}{}", folder.read("client.key"));
+    folder.write("client.key", key.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    flagged(&url, &["--ca-cert", "ca.pem"]).exits(0);
 }
 
 #[test]
