@@ -96,7 +96,7 @@ impl Message {
         })?;
         let message =
             format!("{name} is on the line of MSH, and was read as part of it; were the line ends lost?");
-        Some(Finding::new(StrayLine, header.line(), message))
+        Some(Finding::new(StrayLine, header.line(), message).at(header.location()))
     }
 
     fn check_header(&self, findings: &mut Vec<Finding>) {

@@ -2,7 +2,7 @@
 
 use crate::{ADMIT, Bench};
 
-const PATIENT: &str = "resourceType: Patient\nname:\n  - family: Doé\n";
+const PATIENT: &str = "resourceType: Patient\nname:\n  - family: Testé\n";
 const SAYS_OK: &str = "operation: {type: javascript, code: callback('ok')}";
 
 /// As `>` writes it in Windows PowerShell.
@@ -27,14 +27,14 @@ fn a_resource_may_have_any_byte_order_mark_unless_its_encoding_is_being_judged()
         .file("all/wide.yaml", utf16(PATIENT))
         .file("all/settings.json", utf16("{}"))
         .file("outer.yaml", r"!include all\wide.yaml")
-        .file("wide.json", utf16(r#"{"resourceType": "Patient", "name": [{"family": "Doé"}]}"#))
+        .file("wide.json", utf16(r#"{"resourceType": "Patient", "name": [{"family": "Testé"}]}"#))
         .file("narrow.yaml", latin1(PATIENT));
     for file in ["all/wide.yaml", "outer.yaml", "wide.json"] {
-        prints(&bench, &format!("eval name.family {file}"), 0, r#"["Doé"]"#);
+        prints(&bench, &format!("eval name.family {file}"), 0, r#"["Testé"]"#);
     }
     prints(&bench, "validate all", 0, "1 valid");
     prints(&bench, "validate wide.json", 1, "FHIR content must be UTF-8");
-    prints(&bench, "eval name.family narrow.yaml", 2, "narrow.yaml:3:15: this is not UTF-8");
+    prints(&bench, "eval name.family narrow.yaml", 2, "narrow.yaml:3:17: this is not UTF-8");
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn a_no_break_space_is_named_where_it_is_taken_for_a_space() {
     let bench = Bench::default()
         .file("indent.yaml", PATIENT.replace("  ", "\u{a0}\u{a0}"))
         .file("colon.yaml", PATIENT.replacen(' ', "\u{a0}", 1))
-        .file("value.yaml", PATIENT.replace("Doé", "de\u{a0}Doe"))
+        .file("value.yaml", PATIENT.replace("Testé", "de\u{a0}Doe"))
         .file("a.json", "{\u{a0}}");
     prints(&bench, "eval id indent.yaml", 2, "indent.yaml:3:1: there is a no-break space");
     prints(&bench, "eval id colon.yaml", 2, "colon.yaml:1:14: ");
@@ -71,18 +71,18 @@ fn v2_xml_is_in_the_encoding_that_it_declares() {
     let xml = |encoding: &str| {
         format!(
             "<?xml version='1.0' encoding='{encoding}'?>\n<ADT_A01><MSH><MSH.1>|</MSH.1><MSH.2>^~\\&amp;</MSH.2></MSH>\n\
-             <PID><PID.5><XPN.1>Doé</XPN.1></PID.5></PID></ADT_A01>"
+             <PID><PID.5><XPN.1>Testé</XPN.1></PID.5></PID></ADT_A01>"
         )
     };
-    let read = ["operation: {type: file-read, path: a.xml}", "assert: {field: PID.5.1, value: Doé}"];
+    let read = ["operation: {type: file-read, path: a.xml}", "assert: {field: PID.5.1, value: Testé}"];
     for content in [latin1(&xml("ISO-8859-1")), utf16(&xml("UTF-16"))] {
         let bench = Bench::default().file("a.xml", content);
-        prints(&bench, "eval PID.5.1 a.xml", 0, r#"["Doé"]"#);
+        prints(&bench, "eval PID.5.1 a.xml", 0, r#"["Testé"]"#);
         bench.ends(&read, "pass", "");
     }
     let bench = Bench::default().file("a.xml", latin1(&xml("UTF-8")));
     prints(&bench, "eval PID.5.1 a.xml", 2, "a.xml:3: the text is not in UTF-8");
-    prints(&bench, "eval PID.5.1 a.xml --charset 8859/1", 0, r#"["Doé"]"#);
+    prints(&bench, "eval PID.5.1 a.xml --charset 8859/1", 0, r#"["Testé"]"#);
     bench.ends(&read, "fail", "the text is not in UTF-8");
 }
 
@@ -142,6 +142,12 @@ fn a_golden_folder_may_come_from_windows() {
     let bench = bench.file("cases/a.TXT", "1").file("cases/a.expected.txt", "1");
     let bench = bench.file("cases/b.txt", "2").file("cases/b.EXPECTED.TXT", "3");
     assert_eq!(bench.workspace.run(&["script.yaml"]).test_results(), ["pass", "fail"]);
+}
+
+#[test]
+fn an_archive_is_known_whatever_the_case_of_its_extension() {
+    let bench = Bench::default().file("A.TGZ", "no archive").file("a.yaml", PATIENT);
+    prints(&bench, "run A.TGZ -P sandbox", 2, "cannot use the package");
 }
 
 #[test]
