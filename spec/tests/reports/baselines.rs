@@ -65,7 +65,7 @@ fn an_update_keeps_reasons_and_a_run_demands_the_rest() {
     assert_eq!(run(&workspace, &["two", "three"], &["suite"]).code, 1);
     assert_eq!(update(&[]), Some(1));
     let refused = run(&workspace, &["two", "three"], &["suite"]);
-    assert!(refused.code == 2 && refused.console.contains("known.yaml:8"), "{}", refused.console);
+    assert!(refused.code == 2 && refused.console.contains("known.yaml:9"), "{}", refused.console);
     assert_eq!(update(&["--reason", "ticket 8"]), Some(0));
     assert!(["ticket 7", "ticket 8"].iter().all(|reason| workspace.read("known.yaml").contains(reason)));
     let server = lacking(&["two", "three"]);
@@ -74,8 +74,26 @@ fn an_update_keeps_reasons_and_a_run_demands_the_rest() {
 }
 
 #[test]
+fn a_known_failure_hides_no_other_in_its_test() {
+    let workspace = workspace("format: 1");
+    let second = "      - operation: {type: read, resource: Patient, params: /later}\n      - assert: {response: okay}\n";
+    workspace.write("suite/b.yaml", reads(&["three"]) + second);
+    assert_eq!(run(&workspace, &["later"], &["suite"]).code, 1);
+    assert!(workspace.assay(&["baseline", "known.yaml", "--reason", "ticket 7"]).status().unwrap().success());
+    assert!(workspace.read("known.yaml").contains("actions: [4]"));
+    assert_eq!(run(&workspace, &["later"], &["suite"]).code, 0);
+    let worse = run(&workspace, &["three", "later"], &["suite"]);
+    assert!(worse.code == 1 && worse.console.contains("at other actions"), "{}", worse.console);
+}
+
+#[test]
 fn a_bad_file_is_refused_at_its_line() {
-    for (from, to, line) in [("1", "2", 1), ("test:", "tset:", 4), ("reason: ticket 7", "result: pass", 5)] {
+    for (from, to, line) in [
+        ("1", "2", 1),
+        ("test:", "tset:", 4),
+        ("reason: ticket 7", "result: pass", 5),
+        ("reason: ticket 7", "actions: [0]", 5),
+    ] {
         let run = run(&workspace(&KNOWN.replace(from, to)), &[], &["suite"]);
         assert!(run.code == 2 && run.console.contains(&format!("known.yaml:{line}:")), "{}", run.console);
     }

@@ -60,7 +60,7 @@ fn entries(root: &Json, lines: &LineIndex) -> Result<Vec<Entry>, Fault> {
 }
 
 fn entry(item: &Json, line: u32) -> Result<Entry, Fault> {
-    check_keys(item, &["script", "test", "result", "reason"])?;
+    check_keys(item, &["script", "test", "result", "actions", "reason"])?;
     let text = |key: &str| {
         let value = item.get(key).filter(|value| !value.is_null());
         value
@@ -76,10 +76,17 @@ fn entry(item: &Json, line: u32) -> Result<Entry, Fault> {
         script: text("script")?.ok_or((item.offset, "this entry lacks a `script`".into()))?.into(),
         test: text("test")?.map(str::to_owned),
         result,
+        actions: item.get("actions").map(numbers).transpose()?.unwrap_or_default(),
         reason: text("reason")?.unwrap_or_default().trim().into(),
         line,
         note: String::new(),
     })
+}
+
+fn numbers(list: &Json) -> Result<Vec<usize>, Fault> {
+    let number = |item: &Json| item.scalar_text()?.parse().ok().filter(|&number| number > 0);
+    let numbers = list.as_array().and_then(|items| items.iter().map(number).collect());
+    numbers.ok_or_else(|| (list.offset, "`actions` must be a list of numbers from 1".into()))
 }
 
 fn check_keys(map: &Json, known: &[&str]) -> Result<(), Fault> {
@@ -96,12 +103,15 @@ impl fmt::Display for Baseline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "# Results that are known not to pass. Every other test must pass.\nformat: {FORMAT}")?;
         writeln!(f, "known:{}", if self.entries.is_empty() { " []" } else { "" })?;
-        for Entry { script, test, result, reason, note, .. } in &self.entries {
+        for Entry { script, test, result, actions, reason, note, .. } in &self.entries {
             writeln!(f, "  - script: {}", quoted(script))?;
             if let Some(test) = test {
                 writeln!(f, "    test: {}", quoted(test))?;
             }
             writeln!(f, "    result: {result}")?;
+            if !actions.is_empty() {
+                writeln!(f, "    actions: {actions:?}")?;
+            }
             if reason.is_empty() && !note.is_empty() {
                 writeln!(f, "    # {}", text::one_line(&text::clip(note, LONGEST_NOTE)))?;
             }

@@ -22,6 +22,8 @@ struct Entry {
     /// None for a script that does not run at all.
     test: Option<String>,
     result: Verdict,
+    /// The actions, counted from 1 in the test, at which it is known to break. If there are none, any.
+    actions: Vec<usize>,
     /// Empty until somebody writes one.
     reason: String,
     line: u32,
@@ -58,6 +60,7 @@ impl Baseline {
                 script: remark.script.clone(),
                 test: remark.test.clone(),
                 result,
+                actions: remark.actions.clone(),
                 reason: written.or(own).or(new_reason).unwrap_or_default().trim().to_owned(),
                 line: 0,
                 note: remark.message.clone(),

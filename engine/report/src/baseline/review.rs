@@ -12,7 +12,7 @@ use crate::cases::{Case, for_each_case};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Standing {
-    /// It did not pass, and the baseline has no entry for it or one with another result.
+    /// It did not pass, and the baseline has no entry for it or one with another result or other actions.
     Unexpected,
     /// It is listed, and the run should have had it.
     Missing,
@@ -32,6 +32,9 @@ pub struct Remark {
     pub reason: Option<String>,
     #[serde(skip)]
     pub(crate) message: String,
+    /// Those at which it broke.
+    #[serde(skip)]
+    pub(super) actions: Vec<usize>,
 }
 
 #[derive(Serialize)]
@@ -114,9 +117,14 @@ impl Review {
 
 impl Remark {
     fn of_case(script: &ScriptRecord, case: &Case, entry: Option<&Entry>) -> Option<Remark> {
+        let actions = broken_actions(case);
+        // A known failure must not hide another in the same test.
+        let is_at_known_actions = entry.is_none_or(|entry| {
+            entry.actions.is_empty() || actions.iter().all(|it| entry.actions.contains(it))
+        });
         let standing = match (entry.map(|entry| entry.result), case.result) {
             (None, Verdict::Pass) => return None,
-            (Some(listed), result) if listed == result => Standing::Known,
+            (Some(listed), result) if listed == result && is_at_known_actions => Standing::Known,
             (Some(_), result) if result.is_passing() => Standing::Fixed,
             _ => Standing::Unexpected,
         };
@@ -128,6 +136,7 @@ impl Remark {
             listed: entry.map(|entry| entry.result),
             reason: entry.map(|entry| entry.reason.clone()),
             message: case.message().into(),
+            actions,
         })
     }
 
@@ -140,6 +149,7 @@ impl Remark {
             listed: Some(entry.result),
             reason: Some(entry.reason.clone()),
             message: String::new(),
+            actions: Vec::new(),
         }
     }
 
@@ -156,7 +166,20 @@ impl Remark {
             Standing::Missing => {
                 format!("missing: the baseline lists it as {listed}, and the run has no such test")
             }
+            Standing::Unexpected if listed == result => {
+                format!(
+                    "unexpected {result}: the baseline expects it at other actions than {:?}",
+                    self.actions
+                )
+            }
             Standing::Unexpected => format!("unexpected {result}: the baseline expects {listed}"),
         }
     }
+}
+
+/// Counted from 1 among the script's own, so that the engine's work on fixtures shifts none.
+fn broken_actions(case: &Case) -> Vec<usize> {
+    let own = case.test.iter().flat_map(|test| &test.actions).filter(|action| action.index.is_some());
+    let broken = (1..).zip(own).filter(|(_, action)| action.reached && action.result.is_broken());
+    broken.map(|(number, _)| number).collect()
 }
