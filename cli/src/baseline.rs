@@ -34,7 +34,8 @@ pub struct BaselineArgs {
 pub fn run(args: &BaselineArgs) -> Result<ExitCode, UsageError> {
     let name = args.file.display().to_string();
     let Ok([record]) = <[Record; 1]>::try_from(report::gather(&args.runs)?) else {
-        return Err(UsageError("a baseline is made from one run, or from the shards of one".into()));
+        let message = "a baseline is made from one run, or from the shards of one; of a comparison, name one";
+        return Err(UsageError(message.into()));
     };
     let tally = Tally::of_record(&record, false)?;
     if !tally.is_complete() {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::net::ToSocketAddrs;
 use std::panic::resume_unwind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{mem, thread};
 
@@ -12,16 +12,18 @@ use assay_record::{Event, Notice, NoticeKind, Observer};
 use assay_report::baseline::Baseline;
 use assay_report::{Run, Tally, tell_apart, text};
 use assay_runner::{Person, Settings};
-use assay_script::Preset;
+use assay_script::{Preset, Source};
 use assay_validator::STACK_BYTES;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use serde_json::json;
 
 use crate::run::{Job, RunArgs, catch_interrupts, reports};
-use crate::server::ServerArgs;
-use crate::{CommonArgs, UsageError, baseline};
+use crate::server::{self, ServerArgs, as_address};
+use crate::{CommonArgs, UsageError, baseline, store};
 
 const EXAMPLES: &str = "Examples:
   assay compare fhir-rest -P sandbox -P staging --report-html comparison.html
+  assay compare fhir-rest -P http://localhost:8080/fhir -P http://localhost:8081/fhir
   assay report before after    compares two recorded runs";
 
 /// Each would send every preset to one place, or have them all write one file.
@@ -37,7 +39,11 @@ pub struct CompareArgs {
 impl Args for CompareArgs {
     fn augment_args(command: Command) -> Command {
         let several = |preset: Arg| {
-            preset.action(ArgAction::Append).required(true).env(None).help("A preset to compare; two or more")
+            preset
+                .action(ArgAction::Append)
+                .required(true)
+                .env(None)
+                .help("A preset to compare, or a FHIR server's base address; two or more")
         };
         let command = RunArgs::augment_args(command).mut_arg("preset", several).after_help(EXAMPLES);
         OF_ONE_RUN.iter().fold(command, |command, id| command.mut_arg(id, |it| it.hide(true).env(None)))
@@ -79,15 +85,14 @@ pub fn run(
     if let Some(option) = refused {
         let option = option.trim_end_matches('s').replace('_', "-");
         return Err(UsageError(format!(
-            "--{option} is for one run; a comparison takes its servers from presets"
+            "--{option} is for one run; a comparison takes each preset or address with -P"
         )));
     }
     if names.len() < 2 {
-        return Err(UsageError("name two presets or more, each with -P".into()));
+        return Err(UsageError("name at least two presets or addresses, each with -P".into()));
     }
     let output = &args.output.reports;
-    let presets = names.iter().map(|name| ServerArgs::with_no_server(Some(name.clone()), None).preset());
-    let presets = presets.collect::<Result<Vec<_>, _>>()?;
+    let presets = names.iter().map(|name| preset_or_address(name)).collect::<Result<Vec<_>, _>>()?;
     let mut entrants = Entrant::all(args, &presets, names, common)?;
     let _reserved = reports::reserve(output, &entrants[0].job.entries)?;
     catch_interrupts(entrants.iter().map(|entrant| entrant.job.interrupt()).collect())?;
@@ -98,8 +103,20 @@ pub fn run(
         runs.push(entrant.judged()?);
         faults.append(&mut entrant.faults);
     }
+    let names = Vec::from_iter(entrants.iter().map(|entrant| &*entrant.job.settings.run_name));
+    faults.extend(store::note_comparison(&names).err().map(|cause| store::cannot_record(cause).0));
     tell_apart(&mut runs);
     Ok(reports::conclude(output, &runs, faults))
+}
+
+/// An address stands for a preset that has nothing else, and is named after its host.
+fn preset_or_address(name: &Path) -> Result<Preset, UsageError> {
+    let Some(url) = as_address(name) else {
+        return ServerArgs::with_no_server(Some(name.to_owned()), None).preset();
+    };
+    let host = server::at(url).map_err(|fault| UsageError(format!("-P: {fault}")))?.origin.to_string();
+    let preset = Preset::parse(&Source::new(Path::new("address.json"), json!({"url": url}).to_string()))?;
+    Ok(Preset { name: Some(host), ..preset })
 }
 
 /// Those that share a server take turns, each undoing its writes before the next begins.

@@ -39,12 +39,22 @@ pub fn run(args: &InitArgs) -> Result<ExitCode, UsageError> {
         crate::files::write(&path, content)?;
         account += &format!("Wrote {}\n", path.strip_prefix(".").unwrap_or(&path).display());
     }
-    let folder = args.folder.display().to_string();
-    let folder = if folder.contains(' ') { format!("\"{folder}\"") } else { folder };
+    let folder = quoted(&args.folder);
+    // A suite's own preset is never found by its name, since a preset can widen the guards.
+    let preset = files
+        .iter()
+        .find(|(path, _)| path.starts_with("presets"))
+        .map(|(path, _)| format!("  assay run {folder} -P {}\n", quoted(&args.folder.join(path))));
+    let preset = preset.unwrap_or_default();
     print(format!(
         "{account}\nTry it on the built-in server, and then on your own:\n  \
-         assay run {folder} -P sandbox\n  assay run {folder} --url http://localhost:8080/fhir\n"
+         assay run {folder} -P sandbox\n  assay run {folder} --url http://localhost:8080/fhir\n{preset}"
     ))
+}
+
+fn quoted(path: &Path) -> String {
+    let path = path.display().to_string();
+    if path.contains(' ') { format!("\"{path}\"") } else { path }
 }
 
 type Contents = Vec<(PathBuf, Cow<'static, [u8]>)>;

@@ -11,7 +11,7 @@ use crate::run::{ReportArgs, reports};
 use crate::{UsageError, baseline, store};
 
 const EXAMPLES: &str = "Examples:
-  assay report --report-html report.html           the last run
+  assay report --report-html report.html           the last run or comparison
   assay report shards/* --report-junit junit.xml   the shards of one run, joined
   assay report before after                        two runs, compared";
 
@@ -40,8 +40,8 @@ pub fn run(args: &RenderArgs) -> Result<ExitCode, UsageError> {
 
 /// The runs that the words name, with the shards of each preset joined into a new record.
 pub fn gather(words: &[String]) -> Result<Vec<Record>, UsageError> {
-    if words.is_empty() {
-        return Ok(vec![store::find_record(None)?]);
+    if words.is_empty() || words == ["last"] {
+        return store::last_records();
     }
     let mut groups: Vec<Vec<Record>> = Vec::new();
     for word in words {

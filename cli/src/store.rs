@@ -11,6 +11,8 @@ use chrono::{NaiveDateTime, TimeDelta, Utc};
 use crate::UsageError;
 
 const FOLDER: &str = ".assay";
+/// In the record of each run of a comparison: the names of them all.
+const COMPARISON_FILE: &str = "comparison.txt";
 const KEPT_RUNS: usize = 50;
 const KEPT_DAYS: i64 = 30;
 const TIME_IN_NAME: &str = "%Y%m%dT%H%M%S%.3fZ";
@@ -71,6 +73,21 @@ pub fn find_record(word: Option<&str>) -> Result<Record, UsageError> {
         }
     };
     Ok(Record::open(&record_folder(name))?)
+}
+
+pub fn note_comparison(run_names: &[&str]) -> io::Result<()> {
+    let note = |name: &&str| write_file(&record_folder(name).join(COMPARISON_FILE), run_names.join("\n"));
+    run_names.iter().try_for_each(note)
+}
+
+/// The last run, or all the runs of the last comparison, so that one server's result does not stand for theirs.
+pub fn last_records() -> Result<Vec<Record>, UsageError> {
+    let last = find_record(None)?;
+    match fs::read_to_string(last.folder().join(COMPARISON_FILE)) {
+        Ok(names) => names.lines().map(|name| Ok(Record::open(&record_folder(name))?)).collect(),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(vec![last]),
+        Err(cause) => Err(cause.into()),
+    }
 }
 
 /// Whether a record was made from this working folder.
@@ -146,7 +163,7 @@ pub fn copy_record(record: &Record, folder: &Path) -> io::Result<()> {
     let mut names = Vec::new();
     for file in fs::read_dir(record.folder())? {
         let file = file?;
-        if file.file_type()?.is_file() {
+        if file.file_type()?.is_file() && file.file_name() != COMPARISON_FILE {
             fs::copy(file.path(), copies.path().join(file.file_name()))?;
             names.push(file.file_name());
         }

@@ -16,7 +16,7 @@ use super::invocation::Invocation;
 use super::plans::{self, Notices, Prepared};
 use super::{RunArgs, sandboxes, scope, settings};
 use crate::connections::Endpoints;
-use crate::server::Servers;
+use crate::server::{Servers, as_address};
 use crate::{CommonArgs, UsageError, store};
 
 pub struct Job<'a> {
@@ -50,6 +50,9 @@ impl<'a> Job<'a> {
         common: &CommonArgs,
         choose: impl FnOnce(&mut Vec<Entry>),
     ) -> Result<Job<'a>, UsageError> {
+        if args.targets.iter().any(|target| as_address(target).is_some()) {
+            return Err(UsageError("an address is no target; give the server's with --url".into()));
+        }
         let mut servers = Servers::new(&args.server, preset);
         let has_other_ends = preset.sandbox.is_some()
             || args.replay.is_some()
@@ -129,7 +132,9 @@ impl<'a> Job<'a> {
                 .filter(|(name, _)| ["seed", "clock"].contains(&name.as_str()));
             options.extend(shared.map(|(name, values)| (name.clone(), values.clone())));
         }
-        options.insert("preset".into(), vec![preset.to_string_lossy().into_owned()]);
+        options.remove("preset");
+        let option = if as_address(preset).is_some() { "url" } else { "preset" };
+        options.insert(option.into(), vec![preset.to_string_lossy().into_owned()]);
     }
 
     /// The run that it has made, held against a baseline.

@@ -56,7 +56,11 @@ pub fn prepare(
         notices.extend(discovery.warnings.into_iter().map(|text| (NoticeKind::Warning, text)));
         notices.extend(discovery.adaptations.into_iter().map(|text| (NoticeKind::Adaptation, text)));
         if discovery.scripts.is_empty() {
-            notices.push((NoticeKind::Warning, format!("There is no TestScript in {}", target.display())));
+            let mut message = format!("There is no TestScript in {}", target.display());
+            if target.extension().is_some_and(|it| it == "tgz") || !target.exists() {
+                message += "; `assay generate suite` writes them from a guide's CapabilityStatement";
+            }
+            notices.push((NoticeKind::Warning, message));
         }
         let (fixed, mut values) =
             (discovery.scripts.first().map(|found| found.suite.fixed_values()), values.clone());
@@ -117,6 +121,11 @@ pub fn named(target: &Path) -> Result<Target<'_>, UsageError> {
         return Ok(Target::Path(target));
     }
     shipped::suite_named(&name).map(|suite| Target::Shipped(shipped::package(suite))).map_err(|_| {
+        if shipped::manifests().is_ok_and(|all| all.iter().any(|manifest| manifest.name == name)) {
+            return UsageError(format!(
+                "only the manifest of {name} is shipped; give the folder or package that has the guide's scripts"
+            ));
+        }
         let names = shipped::suite_names();
         UsageError(format!("{name} is no file or folder, nor one of the shipped suites: {names}"))
     })

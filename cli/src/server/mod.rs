@@ -74,6 +74,9 @@ impl ServerArgs {
         if let Some(file) = self.preset_file() {
             return Ok(Preset::read(&file)?);
         }
+        if as_address(name).is_some() {
+            return Err(UsageError("-P takes a preset; give an address with --url".into()));
+        }
         let shipped = shipped::presets()?;
         let names = shipped.iter().filter_map(|preset| preset.name.as_deref()).collect::<Vec<_>>().join(", ");
         shipped.into_iter().find(|preset| preset.name.as_deref() == name.to_str()).ok_or_else(|| {
@@ -291,8 +294,16 @@ impl<'a> Servers<'a> {
     }
 }
 
+/// What was given where a file or a name is expected, if it is a server's address.
+pub fn as_address(word: &Path) -> Option<&str> {
+    word.to_str().filter(|word| word.starts_with("http://") || word.starts_with("https://"))
+}
+
 /// A user and password in an address become a header, so that they appear in no URL.
 pub fn at(url: &str) -> Result<Server, String> {
+    if url.trim_end_matches('/').split('/').skip(3).last() == Some("metadata") {
+        return Err("that is the address of a CapabilityStatement; leave out `/metadata`".into());
+    }
     let authority = url.split('/').nth(2).unwrap_or_default();
     let Some((user_info, _)) = authority.rsplit_once('@') else { return Server::new(url) };
     let mut server = Server::new(&url.replacen(&format!("{user_info}@"), "", 1))?;

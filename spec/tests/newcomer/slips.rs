@@ -72,3 +72,39 @@ fn a_failure_for_want_of_a_guides_data_names_the_flag() {
     workspace.write("suite/suite.yaml", "adapt: [{preload: {bundle: data.json}}]");
     assert_eq!(hints(), 1);
 }
+
+#[test]
+fn a_word_in_the_wrong_place_is_shown_its_own() {
+    let (workspace, server) = (Workspace::default(), Stub::start(|_| Reply::empty(200)));
+    workspace.write("a.yaml", READS);
+    let (url, metadata) = (server.url(), server.url() + "/metadata");
+    for (words, advice) in [
+        (&["run", "a.yaml", &url][..], "an address is no target"),
+        (&["run", "a.yaml", "-P", &url], "give an address with --url"),
+        (&["run", "a.yaml", "--url", &metadata], "leave out `/metadata`"),
+        (&["run", "au_core", "--url", &url], "only the manifest of au_core"),
+        (&["compare", "a.yaml", "-P", "sandbox", "--url", &url], "address with -P"),
+    ] {
+        ends(&command(&workspace, words), 2, advice);
+    }
+    assert_eq!(server.connections(), 0);
+}
+
+#[test]
+fn a_script_that_lacks_its_type_is_not_passed_over() {
+    let (workspace, server) = (Workspace::default(), Stub::start(|_| Reply::empty(200)));
+    workspace.write("suite/a.yaml", READS);
+    workspace.write("suite/jobs.yaml", "test:\n  script: make check\n");
+    assert_eq!(workspace.run(&["suite", "--url", &server.url()]).code, 0);
+    workspace.write("suite/b.yaml", READS.replace("resourceType: TestScript\n", ""));
+    ends(&workspace.run(&["suite", "--url", &server.url()]), 3, "resourceType");
+}
+
+#[test]
+fn init_says_how_to_name_the_preset_that_it_wrote() {
+    let workspace = Workspace::default();
+    let said = command(&workspace, &["init", "mine"]).console;
+    let preset = said.split_whitespace().last().unwrap();
+    assert_eq!(command(&workspace, &["lint", "mine", "-P", preset]).code, 0, "{said}");
+    assert_eq!(command(&workspace, &["lint", "mine", "-P", "local"]).code, 2);
+}

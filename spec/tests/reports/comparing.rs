@@ -98,3 +98,46 @@ fn it_needs_two_presets_and_no_address() {
     }
     assert_eq!(server.connections(), 0);
 }
+
+#[test]
+fn addresses_need_no_presets_and_the_last_comparison_is_reported_whole() {
+    let (workspace, servers) = (Workspace::default(), [lacking(&["one"]), lacking(&[])]);
+    workspace.write("a.yaml", reads(&["one"]));
+    let with_password = servers[1].url().replace("//", "//user:pl4nted-s3cret@");
+    let live = reported(&workspace, &["compare", "a.yaml", "-P", &servers[0].url(), "-P", &with_password]);
+    for run in [live, reported(&workspace, &["report"])] {
+        assert_eq!((run.code, rows(&run, "resultsDiffer").len()), (1, 1), "{}", run.console);
+        assert_eq!(run.scripts()[1]["preset"], servers[1].host());
+    }
+    for record in std::fs::read_dir(workspace.path().join(".assay/runs")).unwrap() {
+        for file in std::fs::read_dir(record.unwrap().path()).unwrap().map(|file| file.unwrap().path()) {
+            assert!(!std::fs::read_to_string(&file).unwrap().contains("pl4nted"), "{file:?}");
+        }
+    }
+    assert_eq!(workspace.assay(&["baseline", "known.yaml"]).output().unwrap().status.code(), Some(2));
+    assert_eq!(workspace.run(&["a.yaml", "--url", &servers[1].url()]).code, 0);
+    assert_eq!(reported(&workspace, &["report"]).code, 0);
+}
+
+#[test]
+fn a_header_counts_only_where_it_means_something() {
+    let patient = || Reply::json(200, &json!({"resourceType": "Patient"}));
+    let dated = Stub::start(move |_| patient().header("Last-Modified", "Mon, 01 Jan 2024 00:00:00 GMT"));
+    let (plain, workspace) = (Stub::start(move |_| patient()), Workspace::default());
+    for (params, differences) in [("/one", 1), ("'?name=one'", 0), ("/one/_history", 0)] {
+        workspace.write("a.yaml", reads(&["one"]).replace("/one", params));
+        let words = ["compare", "a.yaml", "-P", &dated.url(), "-P", &plain.url(), "-P", &plain.url()];
+        let run = reported(&workspace, &words);
+        assert_eq!(rows(&run, "responsesDiffer").len(), differences, "{}", run.console);
+        assert_eq!(run.console.matches("Last-Modified").count(), differences, "{}", run.console);
+    }
+}
+
+#[test]
+fn a_long_message_keeps_what_the_server_gave() {
+    let (workspace, server) = (Workspace::default(), lacking(&[]));
+    let assert = format!("{{expression: \"'given'{}\", value: wanted}}", ".first()".repeat(40));
+    workspace.write("a.yaml", reads(&["one"]).replace("{response: okay}", &assert));
+    let run = reported(&workspace, &["compare", "a.yaml", "-P", &server.url(), "-P", &server.url()]);
+    assert!(run.console.contains(r#"but got "given""#), "{}", run.console);
+}

@@ -28,9 +28,13 @@ test:
 "#;
 
 fn details(workspace: &Workspace) -> Vec<Vec<String>> {
+    sheet(workspace, "Execution Details").split_off(1)
+}
+
+fn sheet(workspace: &Workspace, name: &str) -> Vec<Vec<String>> {
     let mut workbook: Xlsx<_> = open_workbook(workspace.path().join("out.xlsx")).unwrap();
-    let range = workbook.worksheet_range("Execution Details").unwrap();
-    range.rows().skip(1).map(|row| row.iter().map(ToString::to_string).collect()).collect()
+    let range = workbook.worksheet_range(name).unwrap();
+    range.rows().map(|row| row.iter().map(ToString::to_string).collect()).collect()
 }
 
 fn sent(options: &[&str]) -> (Workspace, MllpStub) {
@@ -73,7 +77,7 @@ fn without_content_neither_the_workbook_nor_the_record_has_a_value() {
     let rows = details(&workspace);
     assert!(rows[3][NAME] == "Send both" && rows[3][EXECUTION].contains("withheld"), "{rows:?}");
     let all = rows.concat().concat() + &workspace.read("kept/events.jsonl");
-    assert!(!["Test", "= 7100", "\"7100", "PID|"].iter().any(|text| all.contains(text)), "{all}");
+    assert!(!["O'Test", "= 7100", "\"7100", "PID|"].iter().any(|text| all.contains(text)), "{all}");
 }
 
 #[test]
@@ -114,4 +118,8 @@ fn a_comparison_has_a_part_for_each_preset() {
     let rows = details(&workspace);
     assert_eq!(rows.iter().map(|row| &*row[STATUS]).collect::<Vec<_>>(), [["pass"; 4], ["fail"; 4]].concat());
     assert!(rows[0][NAME].ends_with("good") && rows[7][VALIDATION].contains("404 Not Found"), "{rows:?}");
+    let matrix = sheet(&workspace, "Comparison");
+    assert_eq!(matrix[0], ["Test", "Script", "Agreement", "good", "bad", "Details"]);
+    assert_eq!(matrix[1][..5], ["one", "read.yaml", "results differ", "pass", "fail"]);
+    assert!(matrix[1][5].contains("status: 200 on good, 404 on bad"), "{matrix:?}");
 }

@@ -99,6 +99,26 @@ impl Comparison {
         })
     }
 
+    /// A line for each way in which a row's responses differ. Servers that differ alike share one.
+    pub(crate) fn differences_of(&self, row: &Row) -> Vec<String> {
+        let label = |server: usize| &*self.servers[server].preset;
+        let mut all: Vec<(String, Vec<&str>)> = Vec::new();
+        for step in &row.steps {
+            let first = all.len();
+            for it in &step.differences {
+                let [left, right] =
+                    [&it.reference, &it.value].map(|value| value.as_deref().unwrap_or("nothing"));
+                let line =
+                    format!("line {}, {}: {left} on {}, {right}", step.line, it.path, label(step.reference));
+                match all[first..].iter_mut().find(|(known, _)| *known == line) {
+                    Some((_, servers)) => servers.push(label(it.server)),
+                    None => all.push((line, vec![label(it.server)])),
+                }
+            }
+        }
+        all.iter().map(|(line, servers)| format!("{line} on {}", servers.join(" and "))).collect()
+    }
+
     pub fn with(&self, agreement: Agreement) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(move |row| row.agreement == agreement)
     }
@@ -149,6 +169,11 @@ impl Row {
             cells,
             steps,
         })
+    }
+
+    /// How many more differences its responses have than are listed.
+    pub(crate) fn unlisted(&self) -> usize {
+        self.steps.iter().map(|step| step.unlisted).sum()
     }
 
     pub fn passes_everywhere(&self) -> bool {

@@ -15,9 +15,6 @@ use crate::text;
 const LISTED_DIFFERENCES: usize = 25;
 const LONGEST_VALUE: usize = 120;
 
-/// Their values are the server's own, so only their presence counts.
-const ASSIGNED_HEADERS: [&str; 3] = ["Location", "ETag", "Last-Modified"];
-
 static FHIR_RULES: LazyLock<Rules> = LazyLock::new(|| {
     let prose = [
         "OperationOutcome.issue.diagnostics",
@@ -126,6 +123,22 @@ impl Answer<'_> {
             .map(|(_, value)| &**value)
     }
 
+    /// Those that FHIR gives a meaning in this answer. Servers also send them where they have none, as on a search.
+    fn meaningful_headers(&self) -> &'static [&'static str] {
+        let Ok((status, _)) = self.exchange.response else { return &[] };
+        let relative = self.without_bases(self.exchange.url.split('?').next().unwrap_or_default());
+        let segments = Vec::from_iter(relative.trim_end_matches('/').split('/').skip(1));
+        let is_of_instance =
+            matches!(segments[..], [_, id] | [_, id, "_history", _] if !id.starts_with(['_', '$']));
+        match (status, &*self.exchange.method) {
+            (201, _) => &["Location", "ETag", "Last-Modified"],
+            (300..400, _) if status != 304 => &["Location"],
+            (200, "PUT" | "PATCH") => &["ETag", "Last-Modified"],
+            (200, "GET" | "HEAD") if is_of_instance => &["ETag", "Last-Modified"],
+            _ => &[],
+        }
+    }
+
     fn media_type(&self) -> Option<String> {
         Some(self.header("Content-Type")?.split(';').next()?.trim().to_ascii_lowercase())
     }
@@ -140,7 +153,8 @@ fn compare(left: &Answer, right: &Answer) -> Found {
     let mut found = Found::default();
     found.note("status", left.status(), right.status());
     let (Some(one), Some(other)) = (left.message(), right.message()) else { return found };
-    for name in ASSIGNED_HEADERS {
+    // Their values are the server's own, so only their presence counts.
+    for name in left.meaningful_headers().iter().filter(|name| right.meaningful_headers().contains(name)) {
         let presence = |answer: &Answer| answer.header(name).map(|_| "present".to_owned());
         found.note(&format!("{name} header"), presence(left), presence(right));
     }

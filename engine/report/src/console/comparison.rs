@@ -95,7 +95,7 @@ impl Matrix<'_> {
         let room = WIDTH.saturating_sub(self.margin).max(NARROWEST_NAME);
         let name = paint(PLAIN, &text::clip(&row.name, 2 * room));
         page.painted(INDENT, &(self.columns(row.cells.iter().map(word)) + &name));
-        let mut detail = |style, line: &str| page.line(self.margin, style, &text::clip(line, 2 * room));
+        let mut detail = |style, line: &str| page.line(self.margin, style, &without_middle(line, 2 * room));
         detail(FAINT, &row.script);
         let label = |server: usize| &self.comparison.servers[server].preset;
         let mut said: Vec<(&str, Vec<&str>)> = Vec::new();
@@ -111,15 +111,10 @@ impl Matrix<'_> {
         if row.agreement != Agreement::ResponsesDiffer && !self.verbose {
             return;
         }
-        let all = row.steps.iter().flat_map(|step| step.differences.iter().map(move |it| (step, it)));
+        let all = self.comparison.differences_of(row);
         let most = if self.verbose { usize::MAX } else { BRIEF_DIFFERENCES };
-        for (step, it) in all.clone().take(most) {
-            let [left, right] = [&it.reference, &it.value].map(|value| value.as_deref().unwrap_or("nothing"));
-            let (one, other) = (label(step.reference), label(it.server));
-            detail(FAINT, &format!("line {}, {}: {left} on {one}, {right} on {other}", step.line, it.path));
-        }
-        let unlisted: usize = row.steps.iter().map(|step| step.unlisted).sum();
-        page.more(self.margin, all.count().saturating_sub(most) + unlisted, "more difference");
+        all.iter().take(most).for_each(|line| detail(FAINT, line));
+        page.more(self.margin, all.len().saturating_sub(most) + row.unlisted(), "more difference");
     }
 }
 
@@ -129,5 +124,16 @@ fn word(cell: &Option<Cell>) -> (Style, &'static str) {
         Some(Cell { not_claimed: Some(_), .. }) => (CAUTION, NOT_CLAIMED),
         Some(Cell { result: Verdict::Fail, .. }) => (style::of(Verdict::Fail).bold(), "FAIL"),
         Some(cell) => (style::of(cell.result), cell.result.as_str()),
+    }
+}
+
+/// A message ends with what the server gave, which a long expression must not push out.
+fn without_middle(line: &str, limit: usize) -> String {
+    match line.chars().count().checked_sub(limit) {
+        None | Some(0) => line.to_owned(),
+        Some(excess) => {
+            let kept = limit / 2;
+            line.chars().take(kept).chain(['…']).chain(line.chars().skip(kept + excess + 1)).collect()
+        }
     }
 }

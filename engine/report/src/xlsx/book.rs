@@ -14,22 +14,22 @@ const RELATIONSHIPS: &str = "http://schemas.openxmlformats.org/officeDocument/20
 const PACKAGE: &str = "http://schemas.openxmlformats.org/package/2006";
 const MEDIA_TYPE: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml";
 
-pub struct Book<W: Write + Seek> {
+pub struct Book<'a, W: Write + Seek> {
     archive: BufWriter<ZipWriter<W>>,
     rows_per_sheet: u32,
     /// In the order in which they were written. The last is open.
-    sheets: Vec<Sheet>,
+    sheets: Vec<Sheet<'a>>,
 }
 
-struct Sheet {
-    layout: Layout,
+struct Sheet<'a> {
+    layout: Layout<'a>,
     /// Among those of its layout, from 1.
     number: usize,
     rows: u32,
     bytes: usize,
 }
 
-impl Sheet {
+impl Sheet<'_> {
     fn name(&self) -> String {
         if self.number > 1 {
             format!("{} {}", self.layout.name, self.number)
@@ -39,13 +39,13 @@ impl Sheet {
     }
 }
 
-impl<W: Write + Seek> Book<W> {
-    pub fn new(out: W, rows_per_sheet: u32) -> Book<W> {
+impl<'a, W: Write + Seek> Book<'a, W> {
+    pub fn new(out: W, rows_per_sheet: u32) -> Self {
         let archive = BufWriter::with_capacity(64 * 1024, ZipWriter::new(out));
         Book { archive, rows_per_sheet: rows_per_sheet.max(2), sheets: Vec::new() }
     }
 
-    pub fn begin(&mut self, layout: Layout) -> io::Result<()> {
+    pub fn begin(&mut self, layout: Layout<'a>) -> io::Result<()> {
         self.end_sheet()?;
         let number = 1 + self.sheets.iter().filter(|sheet| sheet.layout.name == layout.name).count();
         self.sheets.push(Sheet { layout, number, rows: 0, bytes: 0 });

@@ -14,7 +14,7 @@ use crate::{ReportError, Run, style, text};
 
 pub const LAYOUT: Layout = Layout {
     name: "Execution Details",
-    tab: 1,
+    tab: 2,
     widths: &[38, 10, 32, 64, 64, 64, 13],
     headings: &["Name", "Status", "Documentation", "Configuration", "Execution", "Validation", "Time"],
 };

@@ -1,7 +1,8 @@
-//! An Excel workbook with two parts: a summary, and a row for every script, test and operation.
+//! An Excel workbook with a summary, the matrix of a comparison, and a row for every script, test and operation.
 
 mod book;
 mod details;
+mod matrix;
 mod operation;
 mod sheet;
 mod styles;
@@ -24,6 +25,7 @@ pub fn write(
     rows_per_sheet: u32,
     out: impl Write + Seek,
 ) -> Result<(), ReportError> {
+    let columns = comparison.map(matrix::Columns::of);
     let mut book = Book::new(out, rows_per_sheet);
     book.begin(details::LAYOUT)?;
     let accounts: Vec<_> = runs.iter().map(|run| details::write(&mut book, run)).collect::<Result<_, _>>()?;
@@ -31,6 +33,10 @@ pub fn write(
     for ((run, &code), account) in runs.iter().zip(exit_codes).zip(&accounts) {
         let caveats = comparison.map_or(&[][..], |comparison| &comparison.caveats);
         summary::write(&mut book, run, code, account, caveats)?;
+    }
+    if let Some((comparison, columns)) = comparison.zip(columns.as_ref()) {
+        book.begin(columns.layout())?;
+        matrix::write(&mut book, comparison)?;
     }
     Ok(book.finish()?)
 }

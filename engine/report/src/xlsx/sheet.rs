@@ -18,14 +18,14 @@ const MOST_LINES: usize = 14;
 const LINE_POINTS: usize = 14;
 
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct Layout<'a> {
     pub name: &'static str,
     /// Its place among the tabs.
     pub tab: u8,
     /// In characters.
-    pub widths: &'static [usize],
+    pub widths: &'a [usize],
     /// With these it is a table: they stay in view, and have filters.
-    pub headings: &'static [&'static str],
+    pub headings: &'a [&'a str],
 }
 
 pub struct Cell<'a> {
@@ -61,7 +61,7 @@ impl<'a> Cell<'a> {
     }
 }
 
-impl Layout {
+impl Layout<'_> {
     pub fn start(&self) -> String {
         let view = match self.headings {
             [] => r#"<sheetView showGridLines="0" workbookViewId="0"/>"#,
@@ -78,7 +78,7 @@ impl Layout {
     }
 
     pub fn end(&self, rows: u32) -> String {
-        let last = ('A'..='Z').take(self.headings.len()).last();
+        let last = self.headings.len().checked_sub(1).map(column_name);
         let filter = last.map(|last| format!(r#"<autoFilter ref="A1:{last}{rows}"/>"#)).unwrap_or_default();
         format!(
             r#"</sheetData>{filter}<pageMargins left="0.4" right="0.4" top="0.5" bottom="0.5" header="0.3" footer="0.3"/><pageSetup orientation="landscape" fitToHeight="0"/></worksheet>"#
@@ -87,7 +87,7 @@ impl Layout {
 
     pub fn row(&self, number: u32, level: u8, cells: &[Cell]) -> String {
         let (mut xml, mut lines) = (String::new(), 1);
-        for ((column, Cell { value, style }), width) in ('A'..).zip(cells).zip(self.widths) {
+        for ((column, Cell { value, style }), width) in (0..).map(column_name).zip(cells).zip(self.widths) {
             _ = write!(xml, r#"<c r="{column}{number}" s="{}""#, style.index());
             match value {
                 Value::Number(number) => _ = write!(xml, "><v>{number}</v></c>"),
@@ -107,16 +107,23 @@ impl Layout {
     }
 }
 
+/// `A` for 0, and `AA` after `Z`.
+fn column_name(index: usize) -> String {
+    let mut name = (index / 26).checked_sub(1).map(column_name).unwrap_or_default();
+    name.extend(('A'..='Z').nth(index % 26));
+    name
+}
+
 /// Excel breaks a line only at a line feed, so one follows each carriage return that has none.
 fn fitted(text: &str) -> Cow<'_, str> {
     let text = match text.contains('\r') {
         true => Cow::from(text.replace("\r\n", "\r").replace('\r', "\r\n")),
         false => text.into(),
     };
-    let text = match text.match_indices('\n').nth(MOST_LINE_FEEDS) {
+    let text = match text.match_indices('\n').nth(MOST_LINE_FEEDS - 1) {
         // The text is worth more than its layout, so the rest runs on.
         Some((at, _)) => {
-            Cow::from(text[..at].to_owned() + &text[at..].replace("\r\n", "\r").replace('\n', " "))
+            Cow::from(text[..=at].to_owned() + &text[at + 1..].replace("\r\n", "\r").replace('\n', " "))
         }
         None => text,
     };

@@ -110,7 +110,7 @@ fn a_run_that_is_cut_short_or_leaves_something_is_not_green() {
         run.end.undo.remaining.push(format!("Patient/1 is left\n{HOSTILE}"));
     });
     assert_has(&xml, r#"name="assay" tests="3" failures="0" errors="2""#);
-    assert_has(&xml, r#"<error message="it was interrupted"#);
+    assert_has(&xml, r#"<error message="it was cut short"#);
     assert_has(&xml, r#"<error message="Patient/1 is left""#);
     assert_count(&report(|run| run.add(script("a.json", [ending(Pass)]))), "<error", 0);
 }

@@ -60,6 +60,9 @@ fn is_bundle_of_scripts(text: &str) -> bool {
 }
 
 fn is_script(source: &Arc<Source>, files: &Files) -> bool {
+    if lacks_only_its_type(source) {
+        return true;
+    }
     let names_type = source.text.split("resourceType").skip(1).any(starts_with_type);
     if !names_type && !source.text.contains("TestScript") {
         // UTF-16 with no byte order mark.
@@ -73,6 +76,17 @@ fn is_script(source: &Arc<Source>, files: &Files) -> bool {
         (None, BodyKind::Yaml) => names_type && Body::from_source(source, files).is_err(),
         (None, _) => source.text.contains("<TestScript"),
     }
+}
+
+/// The line is easily forgotten in a script that is written by hand.
+fn lacks_only_its_type(source: &Arc<Source>) -> bool {
+    let text = &source.text;
+    let has_top_key = |key| text.lines().any(|line| line.trim_start_matches(['"', '\'']).starts_with(key));
+    matches!(BodyKind::of(source), BodyKind::Yaml)
+        && has_top_key("test:")
+        && !has_top_key("resourceType")
+        && text.contains("action:")
+        && (text.contains("operation:") || text.contains("assert:"))
 }
 
 fn identity(source: &Arc<Source>, files: &Files) -> Option<Identity> {
