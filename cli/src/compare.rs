@@ -103,8 +103,6 @@ pub fn run(
         runs.push(entrant.judged()?);
         faults.append(&mut entrant.faults);
     }
-    let names = Vec::from_iter(entrants.iter().map(|entrant| &*entrant.job.settings.run_name));
-    faults.extend(store::note_comparison(&names).err().map(|cause| store::cannot_record(cause).0));
     tell_apart(&mut runs);
     Ok(reports::conclude(output, &runs, faults))
 }
@@ -119,8 +117,19 @@ fn preset_or_address(name: &Path) -> Result<Preset, UsageError> {
     Ok(Preset { name: Some(host), ..preset })
 }
 
-/// Those that share a server take turns, each undoing its writes before the next begins.
 pub fn run_side_by_side(entrants: &mut [Entrant], person: Option<&dyn Person>) -> Result<(), UsageError> {
+    run_in_lanes(entrants, person)?;
+    let names = Vec::from_iter(entrants.iter().map(|entrant| &*entrant.job.settings.run_name));
+    if names.len() > 1
+        && let Err(cause) = store::note_comparison(&names)
+    {
+        entrants[0].faults.push(store::cannot_record(cause).0);
+    }
+    Ok(())
+}
+
+/// Those that share a server take turns, each undoing its writes before the next begins.
+fn run_in_lanes(entrants: &mut [Entrant], person: Option<&dyn Person>) -> Result<(), UsageError> {
     let mut lanes: Vec<(HashSet<String>, Vec<&mut Entrant>)> = Vec::new();
     for entrant in entrants {
         let mut places = places(&entrant.job.settings);

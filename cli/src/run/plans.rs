@@ -54,11 +54,15 @@ pub fn prepare(
             (finder.discover(&named(target)?).map_err(without_position_if_unread)?, entries.len());
         notices.extend(discovery.notes.into_iter().map(|note| (NoticeKind::Info, note)));
         notices.extend(discovery.warnings.into_iter().map(|text| (NoticeKind::Warning, text)));
-        notices.extend(discovery.adaptations.into_iter().map(|text| (NoticeKind::Adaptation, text)));
+        notices.extend(discovery.adaptations.iter().map(|text| (NoticeKind::Adaptation, text.clone())));
         if discovery.scripts.is_empty() {
             let mut message = format!("There is no TestScript in {}", target.display());
             if target.extension().is_some_and(|it| it == "tgz") || !target.exists() {
                 message += "; `assay generate suite` writes them from a guide's CapabilityStatement";
+            }
+            // The other targets would pass without it.
+            if args.targets.len() > 1 && discovery.adaptations.is_empty() {
+                return Err(UsageError(message));
             }
             notices.push((NoticeKind::Warning, message));
         }
@@ -107,8 +111,9 @@ pub fn prepare(
             aside.unwrap_or_default()
         )));
     }
-    let undeclared = undeclared_variables(args, &entries).into_iter().filter(|_| !args.is_again);
-    notices.extend(undeclared.map(|text| (NoticeKind::Warning, text)));
+    if !args.is_again {
+        notices.extend(undeclared_variables(args, &entries)?.into_iter().map(|it| (NoticeKind::Warning, it)));
+    }
     let mut said = HashSet::new();
     notices.retain(|(_, message)| said.insert(message.clone()));
     Ok(Prepared { entries, notices, fixed: of_run })
@@ -132,7 +137,8 @@ pub fn named(target: &Path) -> Result<Target<'_>, UsageError> {
 }
 
 /// A misspelt `--var` would leave a default in force, and the run would pass on other data than was meant.
-fn undeclared_variables(args: &RunArgs, entries: &[Entry]) -> Vec<String> {
+/// So one that is close to a name with no value is refused. Any other may be for scripts that are not in this run.
+fn undeclared_variables(args: &RunArgs, entries: &[Entry]) -> Result<Vec<String>, UsageError> {
     let variables = entries.iter().flatten().flat_map(|plan| &plan.script.variables);
     let declared: BTreeSet<&str> = variables.map(|variable| variable.name.as_str()).collect();
     // Some placeholders read a variable that no script declares.
@@ -143,10 +149,17 @@ fn undeclared_variables(args: &RunArgs, entries: &[Entry]) -> Vec<String> {
     };
     let unknown =
         args.suite.variables.iter().filter(|(name, _)| !declared.contains(name.as_str()) && !is_read(name));
-    let advice = |name| did_you_mean(name, declared.iter().copied());
-    unknown
-        .map(|(name, _)| format!("No selected script declares the variable `{name}`{}", advice(name)))
-        .collect()
+    let not_given = |name: &&str| !entries.iter().flatten().any(|plan| plan.values.contains_key(*name));
+    let judge = |(name, _): &(String, String)| {
+        let advice = did_you_mean(name, declared.iter().copied().filter(not_given));
+        let message = format!("No selected script declares the variable `{name}`{advice}");
+        if advice.is_empty() || !args.suite.scripts.is_empty() {
+            Ok(message)
+        } else {
+            Err(UsageError(message))
+        }
+    };
+    unknown.map(judge).collect()
 }
 
 pub fn suite_options(

@@ -124,3 +124,18 @@ fn in_the_answer_that_hands_it_out() {
         assert_eq!(run.console.contains(SECRET), !is_masked, "{}", run.console);
     }
 }
+
+#[test]
+fn in_a_variable_that_reads_it_from_a_resource() {
+    for (name, is_masked) in [("sessionToken", true), ("session", false)] {
+        let variable = json!({"name": name, "expression": "id", "sourceId": "login"});
+        let actions = [
+            read("Patient/login").with(json!({"responseId": "login"})),
+            read(&format!("Patient/${{{name}}}")),
+            status(201),
+        ];
+        let server = Stub::start(|_| Reply::json(200, &patient(SECRET, "other")));
+        let run = Folder::with(script(actions).with(json!({"variable": [variable]}))).run_on(&server, &[]);
+        assert_eq!(run.exits(1).times_shown(SECRET) == 0, is_masked, "{name}");
+    }
+}

@@ -1,6 +1,6 @@
 //! The slips of a first day: each loses nothing, and is answered with what to do instead.
 
-use assay_spec::{Finished, Reply, Stub, Workspace};
+use assay_spec::{Finished, Reply, ServedSandbox, Stub, Workspace};
 
 use crate::command;
 
@@ -107,4 +107,26 @@ fn init_says_how_to_name_the_preset_that_it_wrote() {
     let preset = said.split_whitespace().last().unwrap();
     assert_eq!(command(&workspace, &["lint", "mine", "-P", preset]).code, 0, "{said}");
     assert_eq!(command(&workspace, &["lint", "mine", "-P", "local"]).code, 2);
+}
+
+#[test]
+fn neither_an_empty_target_nor_a_misspelt_variable_leaves_a_run_green() {
+    let (workspace, server) = (Workspace::default(), Stub::start(|_| Reply::empty(200)));
+    workspace.write("a.yaml", format!("{READS}variable: {{name: family, defaultValue: Doe}}"));
+    workspace.write("empty/notes.txt", "");
+    let run = |more: &[&str]| workspace.run(&[&["--url", &server.url(), "a.yaml"], more].concat());
+    ends(&run(&["empty"]), 2, "no TestScript in empty");
+    ends(&run(&["--var", "famliy=Testpatient"]), 2, "did you mean `family`?");
+    assert_eq!(server.connections(), 0);
+    ends(&run(&["--var", "ward=2"]), 0, "declares the variable `ward`");
+    ends(&run(&["--var", "family=Doe", "--var", "family2=Doe"]), 0, "declares the variable `family2`");
+}
+
+#[test]
+fn https_to_a_plain_port_is_not_blamed_on_certificates() {
+    let (workspace, server) = (Workspace::default(), ServedSandbox::start(&[]));
+    workspace.write("a.yaml", READS);
+    let run = workspace.run(&["a.yaml", "--url", &server.url.replace("http:", "https:")]);
+    ends(&run, 3, "may have to start with http://");
+    assert_eq!(times_shown(&run, "--ca-cert"), 0);
 }

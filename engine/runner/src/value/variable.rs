@@ -1,6 +1,7 @@
 //! Variables are evaluated at each use.
 
 use assay_hl7v2::Delimiters;
+use assay_record::is_secret_name;
 use assay_script::{Call, Hole, IdentityPart, Placeholder, Reader, Syntax, Template, Variable};
 
 use super::generator::Escape;
@@ -115,6 +116,9 @@ impl Evaluation<'_, '_> {
         let value = self.variable(index, variable, escape).and_then(|value| self.extracted(variable, value));
         let value = value.and_then(|value| self.mapped(index, variable, value));
         self.evaluating.borrow_mut().pop();
+        if is_secret_name(&variable.name) && matches!(variable.reader, Ok(Some(_))) {
+            value.iter().for_each(|value| self.run.recorder.add_secret(value));
+        }
         value.and_then(|value| check_type(variable, &value).map(|()| value))
     }
 
