@@ -16,7 +16,7 @@ const BUFFER_BYTES: usize = 64 * 1024;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Spot {
     pub offset: u64,
-    line: usize,
+    pub line: usize,
 }
 
 pub(crate) struct Lines<T> {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::iter;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -81,6 +82,16 @@ impl Tests {
             Event::TestFinished(test) if test.script == self.script => Some(Cow::Owned(test)),
             _ => None,
         });
-        Box::new(tests.take(self.totals.count()))
+        // Reached only if the file has fewer than it had.
+        let shortfall = iter::from_fn(move || {
+            let cause = "it has been cut short since it was first read".into();
+            note(RecordError::Damaged {
+                path: self.source.path.to_path_buf(),
+                line: self.start.line + 1,
+                cause,
+            });
+            None
+        });
+        Box::new(tests.chain(shortfall).take(self.totals.count()))
     }
 }
