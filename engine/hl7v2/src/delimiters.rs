@@ -70,7 +70,7 @@ impl Delimiters {
     }
 
     /// The text of MSH-2.
-    pub fn encoding_characters(&self) -> String {
+    pub(crate) fn encoding_characters(&self) -> String {
         [self.component, self.repetition, self.escape, self.subcomponent, self.truncation]
             .iter()
             .flatten()

@@ -151,20 +151,6 @@ impl Deframer {
         self.events.pop_front()
     }
 
-    /// Whether bytes have arrived that are in no event yet.
-    pub fn has_pending(&self) -> bool {
-        !self.buffer.is_empty() || !matches!(self.state, State::Outside)
-    }
-
-    /// Whether [`Deframer::settle`] has something to decide, so that a short wait for more is enough.
-    pub fn can_settle(&self) -> bool {
-        match self.state {
-            State::AwaitingCr(_) => true,
-            State::Outside => self.scanned > 0,
-            State::Inside | State::Dropping => false,
-        }
-    }
-
     /// For when the peer has gone quiet: gives up on a final CR, and reports bytes outside any frame.
     /// A frame under way is left open.
     pub fn settle(&mut self) {

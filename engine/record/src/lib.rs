@@ -5,6 +5,7 @@ mod draft;
 mod event;
 mod exchange;
 mod lines;
+mod login;
 mod mask;
 mod merge;
 mod performance;

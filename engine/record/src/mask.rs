@@ -5,14 +5,12 @@ use std::collections::HashSet;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use memchr::memmem;
 use percent_encoding::percent_decode_str;
-use serde_json::Value;
 
 use crate::spelling::{places, spellings};
 use crate::{
     ActionResult, Event, Location, Message, Notice, Performance, RunEnd, RunStart, ScriptEnd, ScriptStart,
-    TestResult, Written,
+    TestResult, Written, login,
 };
 
 /// What stands in for a secret.
@@ -23,12 +21,6 @@ const SHORTEST_SECRET: usize = 4;
 
 /// Shorter cookies are settings, such as a language.
 const SHORTEST_COOKIE: usize = 8;
-
-/// Shorter values in a body are settings too, such as `"auth": "none"`.
-const SHORTEST_IN_BODY: usize = 8;
-
-/// A login or a token's answer is far smaller.
-const LARGEST_SEARCHED_BODY: usize = 64 * 1024;
 
 /// Whether a header, query parameter or variable of this name is likely to hold a credential.
 pub fn is_secret_name(name: &str) -> bool {
@@ -91,7 +83,7 @@ impl Masker {
     }
 
     /// Learns what a request's header gives away by its name.
-    pub fn add_secrets_of_header(&mut self, name: &str, value: &str) {
+    pub(crate) fn add_secrets_of_header(&mut self, name: &str, value: &str) {
         if is_secret_name(name) {
             self.add_credential(value);
         }
@@ -101,51 +93,21 @@ impl Masker {
     }
 
     /// Masks an address's password and its secret parameters, as they are written and as a server reads them.
-    pub fn add_secrets_of_url(&mut self, url: &str) {
+    pub(crate) fn add_secrets_of_url(&mut self, url: &str) {
         let (address, query) = url.split_once('?').unwrap_or((url, ""));
         let authority = address.split('/').nth(2).unwrap_or_default();
         let password = authority.rsplit_once('@').and_then(|(user, _)| user.split_once(':'));
-        secret_parameters(query).chain(password.map(|(_, it)| it)).for_each(|value| self.add_encoded(value));
-    }
-
-    fn add_encoded(&mut self, value: &str) {
-        self.add_credential(value);
-        self.add_credential(&percent_decode_str(value).decode_utf8_lossy());
-    }
-
-    /// Learns what a login, or its answer, gives away by the names in a form or in JSON that is not FHIR.
-    pub fn add_secrets_of_body(&mut self, message: &Message<&str, &[u8]>) {
-        let body = message.body;
-        if body.len() > LARGEST_SEARCHED_BODY {
-            return;
-        }
-        let is_form = |(name, value): &(&str, &str)| {
-            name.eq_ignore_ascii_case("content-type") && value.contains("x-www-form-urlencoded")
-        };
-        if body.trim_ascii_start().starts_with(b"{") {
-            if memmem::find(body, b"\"resourceType\"").is_none() {
-                serde_json::from_slice(body).iter().for_each(|json| self.add_secrets_of_json(json));
-            }
-        } else if message.headers.iter().any(is_form) {
-            let form = String::from_utf8_lossy(body);
-            let values = secret_parameters(form.trim()).filter(|value| value.len() >= SHORTEST_IN_BODY);
-            values.for_each(|value| self.add_encoded(value));
+        for value in secret_parameters(query).chain(password.map(|(_, it)| it)) {
+            self.add_credential(value);
+            self.add_credential(&percent_decode_str(value).decode_utf8_lossy());
         }
     }
 
-    /// Lists are passed over: they hold rows, whose keys are no credentials.
-    fn add_secrets_of_json(&mut self, json: &Value) {
-        for (name, value) in json.as_object().into_iter().flatten() {
-            match value {
-                Value::String(text) if is_secret_name(name) && text.len() >= SHORTEST_IN_BODY => {
-                    self.add_credential(text);
-                }
-                _ => self.add_secrets_of_json(value),
-            }
-        }
+    pub(crate) fn add_secrets_of_body(&mut self, message: &Message<&str, &[u8]>) {
+        login::secrets(message).iter().for_each(|value| self.add_credential(value));
     }
 
-    pub fn add_header_name(&mut self, name: &str) {
+    pub(crate) fn add_header_name(&mut self, name: &str) {
         self.header_names.push(name.to_owned());
     }
 
@@ -254,7 +216,7 @@ impl Masker {
     }
 }
 
-fn secret_parameters(query: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn secret_parameters(query: &str) -> impl Iterator<Item = &str> {
     let parameters = query.split('&').filter_map(|parameter| parameter.split_once('='));
     parameters.filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value)
 }

@@ -60,7 +60,7 @@ impl Tally {
         self.tests
     }
 
-    pub fn script_totals(&self) -> Totals {
+    pub(crate) fn script_totals(&self) -> Totals {
         self.scripts
     }
 

@@ -111,17 +111,33 @@ fn a_usage_error_does_not_repeat_it() {
 #[test]
 fn in_the_answer_that_hands_it_out() {
     let form = "application/x-www-form-urlencoded";
+    let xml = |body: String| Reply::of(200, "text/xml", body);
+    let parameters =
+        |name| json!({"resourceType": "Parameters", "parameter": [{"name": name, "valueString": SECRET}]});
+    let xml_parameters = |name| {
+        let parameter =
+            format!("<parameter><name value='{name}'/><valueString value='{SECRET}'/></parameter>");
+        format!("<Parameters xmlns=\"http://hl7.org/fhir\">{parameter}</Parameters>")
+    };
     for (reply, is_masked) in [
         (Reply::json(200, &json!({"access_token": SECRET})), true),
         (Reply::json(200, &json!({"session": {"refreshToken": SECRET}})), true),
         (Reply::of(200, form, format!("scope=all&access_token={SECRET}")), true),
+        (Reply::json(200, &json!([{"token": SECRET}])), true),
+        (Reply::json(200, &parameters("access_token")), true),
+        (xml(format!("<s:Body><a:SessionToken kind='new'> {SECRET} </a:SessionToken></s:Body>")), true),
+        (xml(xml_parameters("access_token")), true),
         (Reply::json(200, &json!({"greeting": SECRET})), false),
+        (Reply::json(200, &json!([{"row_key": SECRET}, {"row_key": "2"}])), false),
+        (Reply::json(200, &parameters("greeting")), false),
+        (xml(format!("<Body><Token>none</Token>{SECRET}</Body>")), false),
+        (xml(xml_parameters("greeting")), false),
     ] {
         let (folder, server) =
             (Folder::with(script([read("login"), status(201)])), Stub::start(move |_| reply.clone()));
         let run = folder.run_on(&server, &[]).exits(1);
         assert_eq!(folder.files_holding(".", SECRET).is_empty(), is_masked, "{}", run.console);
-        assert_eq!(run.console.contains(SECRET), !is_masked, "{}", run.console);
+        assert_eq!(run.console.replace(['\n', ' '], "").contains(SECRET), !is_masked, "{}", run.console);
     }
 }
 

@@ -73,6 +73,7 @@ fn checks_rows(address: &str) {
         fail {row: 1, expression: "column('document').jsonPath('$.name[0].family') = 'Testtwo'"}"#,
     );
     bench.ends(&["operation: {type: sql, query: DELETE FROM patients}"], "error", "writable: true");
+    bench.ends(&["operation: {type: sql, query: sql/patients.SQL}"], "error", "!include sql/patients.SQL");
     bench.ends(&["operation: {type: sql, query: SELECT * FROM nothing}"], "error", "nothing");
     bench.ends(&[&format!("operation: {PATIENTS}"), "assert: {count: 2}"], "pass", "2 rows");
 }

@@ -163,7 +163,7 @@ impl<'t> Reader<'t> {
             name: tag.get("Name").to_owned(),
             usage: tag.usage("Usage")?,
             cardinality: if tag.name == "Field" { tag.bounds("Min", "Max")? } else { Bounds::AT_MOST_ONE },
-            length: tag.length(),
+            length: tag.length()?,
             constant: tag.constant(),
             binding: match tag.get("Binding") {
                 "" => None,

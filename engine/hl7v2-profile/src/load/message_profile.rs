@@ -67,7 +67,7 @@ fn element(tag: &Tag, known_type: Option<&str>) -> Result<Element> {
         name: tag.get("Name").to_owned(),
         usage: tag.usage("Usage")?,
         cardinality: if tag.name == "Field" { tag.bounds("Min", "Max")? } else { Bounds::AT_MOST_ONE },
-        length: tag.length(),
+        length: tag.length()?,
         constant: tag.constant(),
         binding: Binding::to_table(tag.get("Table").trim(), &data_type),
         is_null_only_whole: tag.flag("Nullable"),

@@ -148,18 +148,17 @@ impl Tag {
 
     /// A bound that is left out is no bound.
     pub fn bounds(&self, min: &str, max: &str) -> Result<Bounds> {
-        let bound =
-            |name| (!["", "*", "NA"].contains(&self.get(name))).then(|| self.number(name)).transpose();
-        Ok(Bounds { min: bound(min)?.unwrap_or(0), max: bound(max)? })
+        Ok(Bounds { min: self.bound(min)?.unwrap_or(0), max: self.bound(max)? })
+    }
+
+    fn bound(&self, name: &str) -> Result<Option<usize>> {
+        (!["", "*", "NA"].contains(&self.get(name).trim())).then(|| self.number(name)).transpose()
     }
 
     /// A conformance length is what a receiver must be able to store, and no maximum.
-    pub fn length(&self) -> Bounds {
-        let bound = |name| self.get(name).trim().parse().ok();
-        Bounds {
-            min: bound("MinLength").unwrap_or(0),
-            max: bound("MaxLength").or(bound("Length")).filter(|max| *max > 0),
-        }
+    pub fn length(&self) -> Result<Bounds> {
+        let Bounds { min, max } = self.bounds("MinLength", "MaxLength")?;
+        Ok(Bounds { min, max: max.or(self.bound("Length")?).filter(|max| *max > 0) })
     }
 
     pub fn constant(&self) -> Option<String> {

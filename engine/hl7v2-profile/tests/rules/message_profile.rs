@@ -82,6 +82,7 @@ fn a_broken_profile_is_named_with_its_line() {
     let fault = |text: &str| load(&[("p/a.xml", text)]).unwrap_err();
     let error = fault(&profile("<Field Max='many'/>"));
     assert_eq!((error.line, error.message.as_str()), (Some(5), "Max=\"many\" in <Field> is not a number"));
+    assert!(fault(&profile("<Field Length='2O'/>")).message.starts_with("Length=\"2O\""));
     assert_eq!(fault(&profile("<Field>")).line, Some(5));
     assert!(fault(TABLES).message.starts_with("no file here has the root"));
 }

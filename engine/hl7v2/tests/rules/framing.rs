@@ -21,10 +21,10 @@ fn a_frame_ends_at_the_first_end_marker_and_the_rest_is_kept() {
     let mut deframer = Deframer::default();
     deframer.push(b"\x0bone\x1c\r\x0b\x1c\r\x0btwo\x1c");
     assert_eq!(drain(&mut deframer), ["one", ""]);
-    assert!(deframer.has_pending());
     deframer.push(b"\r");
     assert_eq!(drain(&mut deframer), ["two"]);
-    assert!(!deframer.has_pending());
+    deframer.finish();
+    assert_eq!(deframer.pull(), None);
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn a_quiet_peer_settles_all_but_an_open_frame() {
     for (stream, expected) in [("MSH|x", 1), ("\x0ba\x1c", 2), ("\x0ba", 0)] {
         let mut deframer = Deframer::default();
         deframer.push(stream.as_bytes());
-        assert_eq!((deframer.pull(), deframer.can_settle()), (None, expected > 0));
+        assert_eq!(deframer.pull(), None);
         deframer.settle();
         assert_eq!(drain(&mut deframer).len(), expected);
     }

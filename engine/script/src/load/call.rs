@@ -33,6 +33,15 @@ impl<'d> Loader<'d> {
     }
 }
 
+pub(super) fn query(fields: &mut Fields<'_>) -> Option<TaskKind> {
+    let query = fields.template("query")?;
+    let text = query.text().trim();
+    if !text.contains(char::is_whitespace) && text.to_lowercase().ends_with(".sql") {
+        fields.reject(format!("`query` is the statement itself; for a file, write `query: !include {text}`"));
+    }
+    Some(TaskKind::Sql(query))
+}
+
 pub(super) fn command(fields: &mut Fields<'_>) -> Option<TaskKind> {
     let argument = |node: Node<'_>| match node.value() {
         None if node.children().any(|child| child.name() != "url") => {

@@ -48,7 +48,7 @@ pub(super) const OWN_OPERATIONS: &[OwnOperation] = &[
     OwnOperation {
         code: "sql",
         keys: "connection query timeout poll holds",
-        read: Some(|_, fields, _| fields.template("query").map(TaskKind::Sql).ok_or("query")),
+        read: Some(|_, fields, _| call::query(fields).ok_or("query")),
     },
     OwnOperation {
         code: "command",
