@@ -15,8 +15,8 @@ impl Message {
     /// Sets a path to ER7 text in the standard delimiters, so `Doe^John` is two components.
     ///
     /// A field without an index is its first repetition, unless `er7` has repetitions: then it is the whole
-    /// field. `[*]` sets each that exists. The next occurrence of a segment is added at the end. A change of
-    /// MSH-18 encodes the message anew.
+    /// field. `[*]` sets each that exists. The next occurrence of a segment, but for a header, is added at the
+    /// end. A change of MSH-18 encodes the message anew.
     pub fn set(&mut self, path: &Path, er7: &str) -> Result<(), Error> {
         *self = self
             .edited(path, er7)
@@ -50,7 +50,8 @@ impl Message {
             }
         }
         if !path.has_wildcard() && edits.is_empty() {
-            if path.occurrence.number() != count + 1 {
+            // A new header would start another message or batch.
+            if is_header || path.occurrence.number() != count + 1 {
                 return Err(Error::new(format!("the message has {count} {} segments", path.segment())));
             }
             let longer = self.with_segment(path.segment())?;

@@ -25,6 +25,8 @@ fn setting_refuses_what_would_move_other_values() {
     assert_fails(message.set(&path("PID.1.1"), "a^b"), "write \\S\\");
     assert_fails(message.set(&path("PID.1"), "a|b"), "cannot hold |");
     assert_fails(message.set(&path("MSH.2"), "x"), "delimiters");
+    assert_fails(message.set(&path("MSH[2].4"), "x"), "has 1 MSH segments");
+    assert_fails(message.set(&path("BHS.4"), "x"), "has 0 BHS segments");
     assert_fails(message.set(&path("PID[3].1"), "x"), "has 1 PID");
     assert_fails(message.set(&path("PID"), "NTE|1"), "starts with PID|");
     assert_eq!(message.bytes(), &before);
