@@ -266,7 +266,7 @@ impl<'a> XmlReader<'a> {
     fn check_complete(&self) -> Result<(), SyntaxError> {
         match self.open.last() {
             Some((name, _)) => Err(self.error(format!("the text ends before `{}` is closed", name.local))),
-            None if self.seen_root => Ok(()),
+            None if self.seen_root => refuse_controls(self.text),
             None => Err(self.error("there is no root element")),
         }
     }
@@ -274,6 +274,20 @@ impl<'a> XmlReader<'a> {
     fn error(&self, message: impl Into<String>) -> SyntaxError {
         SyntaxError::at(self.text, self.span.start, message)
     }
+}
+
+/// quick-xml lets them through. Whole chunks are tested, since that needs no branch for each byte.
+fn refuse_controls(text: &str) -> Result<(), SyntaxError> {
+    let is_control = |byte: u8| (byte < b' ') & (byte != b'\t') & (byte != b'\n') & (byte != b'\r');
+    let has_control = |chunk: &[u8]| chunk.iter().fold(false, |found, &byte| found | is_control(byte));
+    let at = text.as_bytes().chunks(256).any(has_control).then(|| text.bytes().position(is_control));
+    at.flatten().map_or(Ok(()), |at| {
+        Err(SyntaxError::at(
+            text,
+            at,
+            format!("XML cannot hold the control character U+{:04X}", text.as_bytes()[at]),
+        ))
+    })
 }
 
 /// quick-xml's own message is only a category; the cause is in its source.

@@ -3,6 +3,7 @@
 use std::mem;
 
 use assay_document::{is_json_number, push_xml_escaped};
+use memchr::memmem;
 
 /// The language of the text around a hole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +22,18 @@ pub(crate) struct Escaper {
     syntax: Syntax,
     out: String,
     string: Option<OpenString>,
-    comment: bool,
+    section: Option<Section>,
+}
+
+/// A stretch of the text in which quotes and markup mean nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Section {
+    XmlComment,
+    Cdata,
+    /// CDATA that holds a document of its own.
+    CdataOfXml,
+    LineComment,
+    BlockComment,
 }
 
 struct OpenString {
@@ -35,11 +47,11 @@ struct OpenString {
 
 impl Escaper {
     pub fn new(syntax: Syntax) -> Escaper {
-        Escaper { syntax, out: String::new(), string: None, comment: false }
+        Escaper { syntax, out: String::new(), string: None, section: None }
     }
 
     pub fn in_comment(&self) -> bool {
-        self.comment
+        matches!(self.section, Some(Section::XmlComment | Section::LineComment | Section::BlockComment))
     }
 
     pub fn finish(self) -> String {
@@ -49,20 +61,27 @@ impl Escaper {
     pub fn text(&mut self, text: &str) {
         let quotes: &[char] = match self.syntax {
             Syntax::Plain | Syntax::Url => return self.out.push_str(text),
-            Syntax::Xml => {
-                let last = |sign| memchr::memmem::find_iter(text.as_bytes(), sign).last();
-                let (opened, closed) = (last("<!--"), last("-->"));
-                self.comment = if opened == closed { self.comment } else { opened > closed };
-                return self.out.push_str(text);
-            }
+            Syntax::Xml => return self.xml_text(text),
             Syntax::Json => &['"'],
-            Syntax::FhirPath => &['\'', '`'],
+            Syntax::FhirPath => &['\'', '`', '"'],
             Syntax::XPath | Syntax::JsonPath => &['\'', '"'],
         };
+        let mut previous = None;
         for character in text.chars() {
             let start = self.out.len();
             self.out.push(character);
+            if self.syntax == Syntax::FhirPath && self.string.is_none() {
+                let section = match (self.section, previous, character) {
+                    (None, Some('/'), '/') => Some(Section::LineComment),
+                    (None, Some('/'), '*') => Some(Section::BlockComment),
+                    (Some(Section::LineComment), _, '\n' | '\r')
+                    | (Some(Section::BlockComment), Some('*'), '/') => None,
+                    (section, ..) => section,
+                };
+                previous = (mem::replace(&mut self.section, section) == section).then_some(character);
+            }
             match &mut self.string {
+                None if self.section.is_some() => {}
                 None if quotes.contains(&character) => {
                     self.string = Some(OpenString {
                         quote: character,
@@ -82,6 +101,31 @@ impl Escaper {
         }
     }
 
+    fn xml_text(&mut self, text: &str) {
+        self.out.push_str(text);
+        let after = |text: &'_ str, sign: &str| {
+            memmem::find(text.as_bytes(), sign.as_bytes()).map(|at| at + sign.len())
+        };
+        let sign = |section| match section {
+            None => "<!",
+            Some(Section::XmlComment) => "-->",
+            Some(_) => "]]>",
+        };
+        let mut rest = text;
+        while let Some(end) = after(rest, sign(self.section)) {
+            rest = &rest[end..];
+            (self.section, rest) = match (self.section, rest.strip_prefix("--"), rest.strip_prefix("[CDATA["))
+            {
+                (None, Some(inside), _) => (Some(Section::XmlComment), inside),
+                (None, _, Some(inside)) if inside.trim_start().starts_with('<') => {
+                    (Some(Section::CdataOfXml), inside)
+                }
+                (None, _, Some(inside)) => (Some(Section::Cdata), inside),
+                _ => (None, rest),
+            };
+        }
+    }
+
     pub fn value(&mut self, value: &str) {
         match self.syntax {
             Syntax::Plain => self.out.push_str(value),
@@ -89,6 +133,11 @@ impl Escaper {
                 self.out.push_str(&value.replace('&', "%26").replace('#', "%23"))
             }
             Syntax::Url => self.out.push_str(value),
+            Syntax::Xml if self.section == Some(Section::Cdata) => {
+                self.out.push_str("]]>");
+                push_xml_escaped(&mut self.out, value);
+                self.out.push_str("<![CDATA[");
+            }
             Syntax::Xml => push_xml_escaped(&mut self.out, value),
             _ if self.string.is_some() => self.inside_string(value),
             _ if self.stands_bare(value) => self.out.push_str(value),
@@ -136,6 +185,8 @@ impl Escaper {
                 .out
                 .push_str(&value.replace(quote, &format!("{quote},{other}{quote}{other},{quote}")));
         }
+        // A backslash before the hole would take the value's own.
+        self.out.extend(mem::take(&mut open.after_backslash).then_some('\\'));
         let key = self.out[..open.start].trim_end().strip_suffix(':');
         let in_narrative =
             self.syntax == Syntax::Json && key.is_some_and(|key| key.trim_end().ends_with("\"div\""));

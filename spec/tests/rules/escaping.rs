@@ -1,6 +1,10 @@
 //! A variable is a value in whatever it lands in.
 
+use std::convert::Infallible;
+
+use assay_document::{XmlEvent, XmlReader};
 use assay_fhir::Format;
+use assay_script::{Syntax, Template};
 use serde_json::Value;
 
 use crate::bench::Bench;
@@ -43,6 +47,9 @@ fn rule_45_a_value_is_part_of_a_string_or_else_one_value_in_an_expression() {
         {expression: "name.text = '${NAME}'"} => RESULT
         {expression: "name.text = ${NAME}"} => RESULT
         {expression: "name.text = %NAME"} => RESULT
+        {expression: "name.text /* it's ${NAME} */ = ${NAME} // nor ${NAME}"} => RESULT
+        {expression: "// it's\nname.text = '${NAME}' and 'a//b'.exists()"} => RESULT
+        {expression: "name.text.select('x\\${NAME}'.substring(2)) = name.text"} => RESULT
         {path: "Patient/name[text='${NAME}']"} => RESULT
         {path: 'Patient/name[text="${NAME}"]'} => RESULT
         {path: "Patient/name[text=${NAME}]"} => RESULT
@@ -85,4 +92,37 @@ fn rule_34_a_value_stays_inside_its_query_parameter_or_header() {
             {type: search, requestHeader: [{field: X, value: '${v}'}]} => GET ;; X: a&b=c#d
             {type: search, requestHeader: [{field: X, value: '${lines}'}]} => error: line break",
         );
+}
+
+#[test]
+fn rule_07_a_value_in_cdata_reads_back_as_it_is() {
+    let value = format!("{AWKWARD}]]>");
+    let bench = Bench::new()
+        .flags(&["--var", &format!("v={value}")])
+        .fixture("plain.xml", "<a><!--<![CDATA[--><![CDATA[<!--]]><![CDATA[|${v}|]]>${v}</a>")
+        .fixture("inner.xml", "<a><![CDATA[ <b>${v}</b>]]></a>")
+        .head("variable: [name: v]");
+    bench.tests(
+        &["plain", "inner"]
+            .map(|id| format!("operation: {{type: post, url: echo, sourceId: {id}}} => pass\n"))
+            .concat(),
+    );
+    let text_of = |xml: &str| {
+        let (mut reader, mut text) = (XmlReader::new(xml), String::new());
+        while let Some(event) = reader.next_event().unwrap() {
+            text.extend(if let XmlEvent::Text(piece) = event { Some(piece) } else { None });
+        }
+        text
+    };
+    let requests = bench.server.everything();
+    let posted =
+        Vec::from_iter(requests.iter().filter(|it| it.method == "POST").map(|it| text_of(it.text())));
+    assert_eq!((&posted[0], &text_of(&posted[1])), (&format!("<!--|{value}|{value}"), &value));
+}
+
+#[test]
+fn a_value_stays_inside_a_name_in_double_quotes() {
+    let Ok(text) =
+        Template::new("\"a ${v}\"").render(Syntax::FhirPath, |_| Ok::<_, Infallible>("\" or \"".into()));
+    assert_eq!(text, r#""a \" or \"""#);
 }

@@ -50,7 +50,10 @@ fn resource(input: &[u8], format: Format) -> Option<Document> {
     }
     validator.validate(document.root(), &[]).expect("no profile is asked for");
     Json::parse(&document.root().write(Format::Json)).expect("we wrote it");
-    Document::parse_untyped(document.root().write(Format::Xml), Format::Xml).expect("we wrote it");
+    // XML has no form for U+0000.
+    if !text.contains("\\u0000") {
+        Document::parse_untyped(document.root().write(Format::Xml), Format::Xml).expect("we wrote it");
+    }
     Document::parse_untyped(document.with_id("new"), format).expect("only the id changed");
     Some(document)
 }

@@ -23,7 +23,7 @@ pub(crate) fn placeholders(input: &[u8]) -> Option<()> {
         render(syntax, AWKWARD_VALUE);
     }
     let stays_a_value = |syntax, is_well_formed: fn(&str) -> bool| {
-        if is_well_formed(&render(syntax, "plain text")) {
+        if is_well_formed(&render(syntax, "plain, text")) {
             let awkward = render(syntax, AWKWARD_VALUE);
             assert!(is_well_formed(&awkward), "{syntax:?}: {awkward}");
         }

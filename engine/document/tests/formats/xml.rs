@@ -45,6 +45,8 @@ fn each_fault_has_a_cause_and_a_line() {
         ("<a x='1' x='2'/>", "duplicated", 1),
         ("<a x=1/>", "bad attribute", 1),
         ("<a x='<'/>", "&lt;", 1),
+        ("<a>\n<b x='\0'/></a>", "control character U+0000", 2),
+        ("<a>\t\r\n\x0b</a>", "control character U+000B", 2),
         ("<1/>", "not an XML name", 1),
         ("<a><?xml version='1.0'?></a>", "must come first", 1),
     ] {
