@@ -46,7 +46,8 @@ pub(crate) fn starts_header(line: &[u8], names: &[&[u8; 3]]) -> bool {
     let Some((name, rest)) = line.split_first_chunk::<3>() else { return false };
     names.contains(&name)
         && match rest {
-            [] | [b'|' | b'\r' | b'\n', ..] => true,
+            [b'|', ..] => true,
+            _ if first_line(rest).iter().copied().all(is_leftover) => true,
             [separator, next, ..] => {
                 separator.is_ascii_punctuation() && !next.is_ascii_alphanumeric() && *next != b' '
             }

@@ -86,3 +86,14 @@ fn what_is_no_message_is_refused_with_its_cause() {
     assert_fails(Message::parse("MSH"), "field separator");
     assert_eq!(findings(&message(HEADER)), ["extra-header@2 MSH[2]"]);
 }
+
+#[test]
+fn a_bare_header_is_refused_whatever_pads_it() {
+    for padding in ["", "\0\0", "\x1a"] {
+        assert_fails(
+            Message::parse(format!("MSH{padding}\r{HEADER}\r")),
+            "must be followed by a field separator",
+        );
+    }
+    assert_eq!(findings(&parse(format!("MSH\0is a segment\r{HEADER}\r"))), ["stray-line@1"]);
+}
