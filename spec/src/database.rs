@@ -123,7 +123,7 @@ impl MariaDb {
         let folder = tempfile::tempdir().expect("a temporary folder can be made");
         let setup = format!(
             "CREATE DATABASE assay CHARACTER SET utf8mb4;\nCREATE USER assay IDENTIFIED BY '{PASSWORD}';\n\
-             GRANT ALL ON *.* TO assay;\n"
+             GRANT ALL ON *.* TO assay WITH GRANT OPTION;\n"
         );
         fs::write(folder.path().join("setup.sql"), setup).expect("the folder is writable");
         let in_folder = |program: &Path, folder: &Path| {

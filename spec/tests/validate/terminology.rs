@@ -117,7 +117,7 @@ fn a_server_that_takes_no_batches_is_asked_one_by_one() {
     }
     let mistyped = Stub::bare(|_| Reply::empty(404));
     validate(&workspace(), &format!("p.json --terminology-server {}", mistyped.url())).says("not checked");
-    assert_eq!(mistyped.lines(), ["POST", "GET metadata"]);
+    assert_eq!(Vec::from_iter(mistyped.everything().iter().map(Received::line)), ["POST", "GET metadata"]);
 }
 
 #[test]
