@@ -22,6 +22,8 @@ pub fn under(caps: &str, workspace: &Workspace, arguments: &[&str]) -> Finished 
     let caps = format!("{caps} && exec \"$@\"");
     let (assay, mut shell) = (workspace.assay(arguments), Command::new("sh"));
     shell.current_dir(workspace.path()).args(["-c", &caps, "sh"]).arg(assay.get_program()).args(arguments);
+    // Under a cap on the size of files, it would spoil the counts of coverage that all tests share.
+    shell.env("LLVM_PROFILE_FILE", "/dev/null");
     for (name, value) in assay.get_envs() {
         match value {
             Some(value) => shell.env(name, value),

@@ -126,7 +126,7 @@ impl Reader {
     fn run(&self, commands: &str) -> Result<(), String> {
         // Testing and installing cannot happen inside a test, so CI's scripts must hold those.
         if commands.starts_with("cargo test") || commands.starts_with("cargo install") {
-            let ci = [".ci/run", ".ci/install"]
+            let ci = [".ci/test", ".ci/install"]
                 .map(|name| fs::read_to_string(project().join(name)).unwrap())
                 .concat();
             return commands
