@@ -72,3 +72,52 @@ fn ids_and_timestamps_are_ignored_only_on_request() {
     assert_eq!(plain(expected, actual).len(), 3);
     assert_eq!(under(&lenient, expected, actual), ["born: expected '2001-01-01', found '2002-02-02'"]);
 }
+
+#[test]
+fn what_one_side_lacks_is_shown_whole_but_a_list_by_its_items() {
+    let (less, more) = ("{'a':1}", "{'a':1,'y':[1,2],'z':{'x':1}}");
+    assert_eq!(
+        plain(more, less),
+        [
+            "y[0]: expected 1, found nothing",
+            "y[1]: expected 2, found nothing",
+            "z: expected {'x':1}, found nothing"
+        ]
+    );
+    assert_eq!(
+        plain(less, more)[..2],
+        ["y[0]: expected nothing, found 1", "y[1]: expected nothing, found 2"]
+    );
+}
+
+#[test]
+fn only_the_included_part_of_what_one_side_lacks_is_shown() {
+    let (less, more, rules) = ("{'a':1}", "{'z':{'x':1,'y':1}}", rules(&["z.x"], &[]));
+    assert_eq!(under(&rules, more, less), ["z.x: expected 1, found nothing"]);
+    assert_eq!(under(&rules, less, more), ["z.x: expected nothing, found 1"]);
+    assert!(!differences(&json(less), &json(more), &rules).compared_nothing);
+}
+
+#[test]
+fn a_path_into_a_list_at_the_root_starts_with_an_index() {
+    for path in ["[1].x", "$[1].x"] {
+        let found = under(&rules(&[path], &[]), "[{'x':1},{'x':1}]", "[{'x':2},{'x':2}]");
+        assert_eq!(found, ["[1].x: expected 1, found 2"]);
+    }
+    assert!("a.[1]".parse::<PathPattern>().is_err());
+}
+
+#[test]
+fn a_long_value_is_cut_around_its_first_difference() {
+    let shown = |before: usize, after: usize| {
+        let [expected, actual] =
+            ["x", "y"].map(|it| format!("'{}{it}{}'", "a".repeat(before), "b".repeat(after)));
+        let found = differences(&json(&expected), &json(&actual), &DifferenceRules::default());
+        found.listed[0].expected.clone().unwrap()
+    };
+    let (a, b) = (|count| "a".repeat(count), |count| "b".repeat(count));
+    assert_eq!(shown(0, 117), format!("\"x{}\"", b(117)));
+    assert_eq!(shown(0, 118), format!("\"x{}… (121 characters)", b(118)));
+    assert_eq!(shown(119, 88), format!("…{}x{}\" (210 characters)", a(30), b(88)));
+    assert_eq!(shown(500, 500), format!("…{}x{}… (1003 characters)", a(30), b(89)));
+}

@@ -122,3 +122,48 @@ fn a_path_starts_at_the_root_or_at_any_resource_of_a_type() {
     assert_eq!([count(&["Patient.name"], &[]), count(&["entry.resource.name"], &[])], [1, 1]);
     assert!(Rules::new(&["a..b"], &["c"]).is_err());
 }
+
+#[test]
+fn only_the_id_in_a_type_and_id_is_left_out_of_a_reference() {
+    let differ = |template: &str| {
+        let to =
+            |id| json!({"resourceType": "Observation", "subject": {"reference": template.replace('*', id)}});
+        !paths(&to("1"), &to("2")).is_empty()
+    };
+    for template in ["Patient/*", "http://a.example/Patient/a-*/_history/*", "urn:uuid:*"] {
+        assert!(!differ(template), "{template}");
+    }
+    for template in ["patient/*", "Patient2/*", "Patient/a b*", "Patient?link=Group/Patient/*"] {
+        assert!(differ(template), "{template}");
+    }
+}
+
+#[test]
+fn the_extension_for_a_source_is_the_only_one_of_meta_that_does_not_count() {
+    let with =
+        |url| json!({"resourceType": "Patient", "meta": {"extension": [{"url": url, "valueUri": "#a"}]}});
+    let bare = json!({"resourceType": "Patient"});
+    assert!(
+        paths(&bare, &with("http://hapifhir.io/fhir/StructureDefinition/resource-meta-source")).is_empty()
+    );
+    assert_eq!(paths(&bare, &with("http://example.org/own")), ["Patient.meta"]);
+}
+
+#[test]
+fn changed_entries_of_a_searchset_pair_with_the_most_alike() {
+    let person = |id: &str, family: &str, born: &str| json!({"resourceType": "Patient", "id": id, "name": [{"family": family, "text": family}], "birthDate": born});
+    let expected = bundle("searchset", &[person("a", "One", "2001"), person("b", "Two", "2002")]);
+    let actual = bundle("searchset", &[person("1", "Two", "1992"), person("2", "One", "1991")]);
+    assert_eq!(
+        paths(&expected, &actual),
+        ["Bundle.entry[0].resource.birthDate", "Bundle.entry[1].resource.birthDate"]
+    );
+}
+
+#[test]
+fn like_entries_of_a_searchset_pair_by_what_they_refer_to() {
+    let entries = [patient("a", "One"), patient("b", "Two"), result("c", "a"), result("d", "b")];
+    let more =
+        [patient("1", "One"), patient("2", "Two"), result("4", "2"), result("3", "1"), result("5", "2")];
+    assert_eq!(paths(&bundle("searchset", &entries), &bundle("searchset", &more)), ["Bundle.entry[4]"]);
+}

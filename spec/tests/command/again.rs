@@ -244,3 +244,20 @@ fn the_newest_fifty_records_are_kept_for_thirty_days() {
     folder.run_on(&server, &[]).exits(0);
     assert!(names().len() == 51 && !names().contains(&first), "{:?}", names());
 }
+
+#[test]
+fn leaving_out_a_read_or_a_write_that_was_never_sent_spoils_no_replay() {
+    let with = |is_read_off: bool| {
+        let never = create(patient("a", "male")).with(json!({"disabled": true}));
+        script([
+            read("Patient/a"),
+            status(200),
+            read("Patient/b").with(json!({"disabled": is_read_off})),
+            never,
+        ])
+    };
+    let folder = Folder::with(with(false));
+    folder.run_on(&server(), &[]).exits(0);
+    folder.script("a.json", with(true));
+    assert_eq!(again(&folder, &["replay"]).action_results(), ["pass", "pass", "omit", "omit"]);
+}

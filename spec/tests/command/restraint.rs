@@ -177,3 +177,35 @@ fn no_content_refuses_a_write_that_needs_a_copy() {
     assert!(!store.writes().iter().any(|write| write.contains("mine")) && store.contents() == users());
     folder.run_on(&store, &["--mllp", &peer.address()]).exits(0);
 }
+
+#[test]
+fn a_dry_run_follows_its_own_writes_through_a_bundle_and_later_reads() {
+    let entry =
+        |method, url| json!({"request": {"method": method, "url": url}, "resource": patient("own", "male")});
+    let entries = [entry("PUT", "Patient/own"), entry("DELETE", "Patient/absent")];
+    let bundle = json!({"resourceType": "Bundle", "type": "transaction", "entry": entries});
+    let actions = [
+        json!({"operation": {"type": {"code": "transaction"}, "body": bundle, "responseId": "answer"}}),
+        read("Patient/own").with(json!({"responseId": "own"})),
+        delete("Patient/${gender}-${status}"),
+    ];
+    let variables = json!([
+        {"name": "gender", "expression": "gender", "sourceId": "own"},
+        {"name": "status", "expression": "entry.first().response.status", "sourceId": "answer"}
+    ]);
+    let store = Store::holding([]);
+    let run =
+        Folder::with(script(actions).with(json!({"variable": variables}))).run_on(&store, &["--dry-run"]);
+    run.shows("Patient/absent, which is not there").shows("Patient/male-201");
+}
+
+#[test]
+fn a_dry_run_records_nothing_of_what_it_read_to_tell() {
+    let store =
+        Store::holding([patient("mine", "female").with(json!({"name": [{"family": "Confidential"}]}))]);
+    for (action, is_recorded) in [(delete("Patient/mine"), false), (read("Patient/mine"), true)] {
+        let folder = Folder::with(script([action]));
+        folder.run_on(&store, &["--dry-run"]).exits(3);
+        assert_eq!(!folder.files_holding(".assay", "Confidential").is_empty(), is_recorded);
+    }
+}

@@ -187,3 +187,18 @@ fn each_built_in_rule_can_pass_and_fail() {
         }
     }
 }
+
+#[test]
+fn each_assert_of_a_rule_counts_until_one_fails() {
+    let bench = Bench::with_patient().head(&declaring("r", "Own.groovy", &[]));
+    let judge = |bench: Bench, asserts: &str, result: &str, words: &str| {
+        let bench = bench.file("suite.yaml", &format!("rules: {{r: [{asserts}]}}"));
+        bench.judges(READ, &format!("{result} {} => {words}", calling("r", &[])));
+        bench
+    };
+    let bench = judge(bench, "{response: okay}, {resource: Group}", "fail", "Group");
+    let bench = judge(bench, "{response: okay, when: 'false'}", "omit", "does not apply");
+    let bench = judge(bench, "{response: gone}, {resource: Group}", "fail", "410");
+    let run = bench.run(&format!("- action: [operation: {READ}, assert: {}]", calling("r", &[])));
+    assert!(!run.says("Group"), "{}", run.console);
+}

@@ -107,3 +107,42 @@ fn what_needs_a_person_does_not_pass_without_one() {
         "error {response: okay, extension: [{url: 'TS:assert-odd', valueCode: a}]} => not supported",
     );
 }
+
+#[test]
+fn an_answer_is_read_by_lines_if_it_says_so_or_succeeded_when_asked_for() {
+    let lines = format!("{}\n{}\n", patient("One"), patient("Two"));
+    let bench = Bench::new(move |request| match request.target.as_str() {
+        "labelled" => Reply::of(200, "application/fhir+ndjson", &*lines),
+        "bare" => Reply::of(200, "application/octet-stream", &*lines),
+        _ => Reply::outcome(404, "no such file"),
+    });
+    let of_lines = "pass {resource: Patient} => it holds of 2 lines\nfail {resource: Group} => line 1";
+    bench.judges("{type: get, url: labelled}", of_lines);
+    bench.judges("{type: get, url: bare, accept: ndjson}", of_lines);
+    bench.judges("{type: get, url: bare}", "pass {path: resource-count, value: 2}");
+    bench.judges(
+        "{type: get, url: lost, accept: ndjson}",
+        "pass {resource: OperationOutcome} => the resource type is",
+    );
+}
+
+#[test]
+fn all_lines_give_their_worst_result_and_any_line_its_best() {
+    let (sound, bare) =
+        (json!({"resourceType": "Patient", "gender": "male"}), json!({"resourceType": "Patient"}));
+    let other = json!({"resourceType": "Patient", "gender": "other"});
+    let same = "compareToSourceId: it, compareToSourceExpression";
+    let bench = |lines: [&serde_json::Value; 3]| {
+        let text = lines.map(ToString::to_string).join("\n");
+        Bench::new(move |_| Reply::of(200, "application/fhir+ndjson", &*text))
+            .head("fixture: {id: it, resource: it.json}")
+            .file("it.json", &bare.to_string())
+    };
+    // Comparing nothing with nothing is the one warning here.
+    let all =
+        format!("warning {{expression: \"{{all}}gender.where($this = 'other')\", {same}: gender}} => line 1");
+    bench([&sound, &bare, &sound]).judges(READ, &all);
+    let any = |result| format!("{result} {{expression: '{{any}}gender', {same}: gender}}");
+    bench([&sound, &bare, &other]).judges(READ, &format!("{} => line 2", any("warning")));
+    bench([&sound, &other, &other]).judges(READ, &format!("{} => line 1", any("fail")));
+}

@@ -208,3 +208,41 @@ const PROFILE: &str = r#"<HL7v2xConformanceProfile HL7Version="2.5.1">
     <Segment Name="ERR" Usage="R" Min="1" Max="1"/>
   </HL7v2xStaticDef>
 </HL7v2xConformanceProfile>"#;
+
+#[test]
+fn a_field_is_read_as_the_standard_means_it() {
+    twins(
+        &RESULT.replace("|F|\"\"|", "|F^Female|\"\"|"),
+        "fail",
+        &[
+            (
+                "field: PID.8, operator: inTable, value: 0001",
+                "field: PID.8.2, operator: inTable, value: 0001",
+            ),
+            ("field: PID.5.1, operator: like, value: Sons", "field: PID.5.1, operator: like, value: Sons^"),
+            ("field: 'OBX[2].5[all]', operator: present", "field: 'OBX[2].6[all]', operator: present"),
+        ],
+    );
+    twins(
+        "MSH|^~\\&|||||||ADT^A01|1|P|2.3\rQQQ|1\r",
+        "error",
+        &[
+            ("field: QQQ.2, operator: empty", "field: QQR.2, operator: empty"),
+            ("field: SPM.1, operator: empty", "field: PID.300, operator: empty"),
+        ],
+    );
+}
+
+#[test]
+fn a_scripts_own_tables_come_before_the_standards() {
+    let tables = r#"<Specification><hl7tables><hl7table id="0001"><tableElement code="Q"/></hl7table></hl7tables></Specification>"#;
+    let bench = Bench::with(message("1").replace("|F\r", "|Q\r")).option("-P", "sandbox");
+    bench.workspace.write("own/profile.xml", PROFILE);
+    bench.workspace.write("own/tables.xml", tables);
+    let in_table = "assert: {sourceId: it, field: PID.8, operator: inTable, value: 0001}";
+    bench.run(&[in_table]).ends("fail", "");
+    let bench = bench
+        .head("profile: {id: mine, reference: own}\nvariable: {name: sex, generate: {table: {code: 0001}}}");
+    bench.run(&[in_table, "assert: {sourceId: it, field: PID.8, value: '${sex}'}"]).ends("pass", "");
+    bench.run(&["assert: {sourceId: it, validateProfileId: mine}"]).ends("fail", "not valid against own");
+}

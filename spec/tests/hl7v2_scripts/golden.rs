@@ -103,3 +103,43 @@ fn an_empty_folder_is_omitted_and_a_missing_one_is_an_error() {
     assert_eq!(run(&bench, "test", "golden: bytes", &[]).test_results(), ["error"]);
     assert!(run(&bench, "..", "golden: bytes", &[]).says("--allow-read"));
 }
+
+#[test]
+fn a_difference_that_an_editor_would_not_show_is_named() {
+    let (bench, own) = (bench(channel), message("1"));
+    let in_utf16 = [0xFF, 0xFE].into_iter().chain(own.bytes().flat_map(|byte| [byte, 0])).collect();
+    let cases: [(&str, Vec<u8>, &str); 6] = [
+        ("1", format!("\u{feff}{own}").into(), "; the file was saved with a byte order mark"),
+        ("1", in_utf16, "; the file was saved as UTF-16"),
+        ("1", own.replace('\r', "\n").into(), "ignores them"),
+        ("1", own.replace("|F\r", "|M\r").into(), "line 2, column 49"),
+        ("2", "\n".into(), "; there was no output, and the file holds a line end or a space"),
+        ("2", own.into(), "; there was no output"),
+    ];
+    for (number, (id, expected, _)) in cases.iter().enumerate() {
+        bench.workspace.write(&format!("saved/{number}.hl7"), message(id));
+        bench.workspace.write(&format!("saved/{number}.expected.hl7"), expected);
+    }
+    let run = run(&bench, "saved", "golden: bytes", &[]);
+    assert_eq!(run.test_results(), ["fail"; 6]);
+    for (test, (.., ending)) in run.tests().zip(cases) {
+        assert!(test["actions"][2]["message"].as_str().unwrap().ends_with(ending), "{ending}: {test:#}");
+    }
+}
+
+#[test]
+fn update_warns_when_it_empties_a_file_that_had_content() {
+    let bench = bench(channel);
+    for (name, content) in [("a", "old"), ("b", "old")] {
+        bench.workspace.write(&format!("tests/{name}.expected.hl7"), content);
+    }
+    let update = || run(&bench, "tests", "golden: bytes", &["--update"]);
+    let first = update();
+    assert!(
+        first.says("emptied 1 expected file,") && first.says("changed 3 expected files"),
+        "{}",
+        first.console
+    );
+    let second = update();
+    assert!(!second.says("emptied") && second.says("changed no expected file"), "{}", second.console);
+}

@@ -5,6 +5,7 @@ mod carlang;
 mod comparing;
 mod connections;
 mod converted;
+mod explanations;
 mod files;
 mod golden;
 mod peers;

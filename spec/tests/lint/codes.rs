@@ -39,6 +39,7 @@ const CASES: &[(&str, &str)] = &[
     ("value-unusable", "test: {action: [READ, assert: {expression: id, operator: matches, value: '[0-9<<||]>>'}]}"),
     ("value-unusable", "test: {action: [READ, assert: {responseCode: <<2xx||200>>}]}"),
     ("value-unusable", "test: {action: [READ, assert: {resource: <<Pateint||Patient>>}]}"),
+    ("value-unusable", "test: {action: [READ, assert: {requestMethod: <<fetch||get>>}]}"),
     ("profile-unknown", "profile: {id: base, reference: 'http://hl7.org/fhir/StructureDefinition/Patient'}\ntest: {action: [READ, assert: {validateProfileId: <<bass||base>>}]}"),
     ("subtest-unusable", "test: {action: [assert: {extension: [{url: 'https://fhir-crucible.github.io/testscript-engine-ig/StructureDefinition/assert-subtest', extension: [{url: testName, valueString: <<Broken||Inner>>}]}]}]}"),
     ("file-missing", "test: {action: [READ, assert: {javascript: <<absent||check>>.js}]}"),

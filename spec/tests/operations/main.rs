@@ -16,6 +16,7 @@ mod slips;
 mod sql;
 #[cfg(unix)]
 mod staying_text;
+mod texts;
 mod worked_examples;
 
 use assay_spec::{Finished, Workspace};

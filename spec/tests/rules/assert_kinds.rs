@@ -187,3 +187,50 @@ fn rule_71_every_response_name_of_every_version_is_known() {
     }
     Bench::new().tests(&table);
 }
+
+#[test]
+fn keys_for_messages_are_an_error_on_a_response() {
+    Bench::new().asserts(
+        "{response: okay, message: first} => error: this step is HTTP
+         {response: okay, reply: commit} => error: this step is HTTP",
+    );
+}
+
+#[test]
+fn a_resource_type_may_be_looked_for_by_a_part_and_an_empty_body_has_none() {
+    let bench = Bench::new();
+    bench.asserts(
+        "{resource: Pat, operator: contains} => pass\n{resource: Pat} => error: not a resource type",
+    );
+    bench.asserts_after(
+        "{type: get, url: status/204}",
+        "{resource: Patient, operator: notEquals} => pass\n{resource: Patient} => fail: but got nothing",
+    );
+}
+
+#[test]
+fn any_selected_value_can_be_looked_up_in_a_table() {
+    Bench::new().asserts(
+        "{expression: \"'F'\", operator: inTable, value: '0001'} => pass
+         {expression: gender, operator: inTable, value: '0001'} => fail",
+    );
+}
+
+#[test]
+fn a_number_equals_its_text_from_either_side_and_one_empty_side_is_compared() {
+    let case = |own: &str, theirs: &str, rest: &str| {
+        format!(
+            "{{expression: \"{own}\", compareToSourceId: it, compareToSourceExpression: \"{theirs}\"{rest}\n"
+        )
+    };
+    Bench::new().fixture("it.json", r#"{"resourceType": "Patient"}"#).asserts(
+        &[
+            case("1.50", "'1.5'", "} => pass"),
+            case("'1.5'", "1.50", "} => pass"),
+            case("'1.5'", "'1.50'", "} => fail"),
+            case("gender", "gender", ", operator: notEquals} => pass"),
+            case("contact", "contact", "} => warning"),
+        ]
+        .concat(),
+    );
+}

@@ -161,3 +161,25 @@ fn rule_24_an_error_ends_the_test_unless_its_assert_says_to_go_on() {
          operation: {{type: read}}, {READ} => error skip"
     ));
 }
+
+#[test]
+fn an_action_that_did_not_run_says_why() {
+    let switched_off = "operation: {type: read, url: Patient/1, disabled: true}";
+    let run = Bench::new().run(&format!(
+        "test:
+- action: [{READ}, assert: {{response: okay, when: 'false'}}]
+- action: [{READ}, assert: {{response: okay, precondition: true}}, assert: {{response: okay, when: 'false'}}]
+- action: [{READ}, assert: {{response: okay}}, assert: {{response: okay, when: 'false'}}]
+- action: [{READ}, assert: {{response: gone}}, {switched_off}]"
+    ));
+    assert_eq!(run.test_results(), ["omit", "omit", "pass", "fail"]);
+    let last = run.actions().last().unwrap();
+    assert!(last["result"] == "omit" && last["message"].as_str().unwrap().contains("disabled"), "{last}");
+}
+
+#[test]
+fn an_assert_that_is_based_on_a_later_one_is_skipped() {
+    Bench::new().tests(&format!(
+        "{READ}, assert: {{evaluateBasedOn: [later], response: okay}}, assert: {{key: later, response: okay}} => pass skip pass"
+    ));
+}

@@ -143,3 +143,70 @@ fn bytes_part_at_a_line_and_column() {
     let found = [at("a\rb\r\néé", "a\rb\r\néè"), at("ab\r\nc", "ab\rc"), at("a\n", "a\nb"), at("", "a")];
     assert_eq!(found.map(Option::unwrap), ["3:2", "1:3", "2:1", "1:1"]);
 }
+
+#[test]
+fn a_byte_that_is_no_character_takes_one_column() {
+    let position = first_difference(b"abc\xFF\xFFx", b"abc\xFF\xFFy").unwrap();
+    assert_eq!(position.to_string(), "1:6");
+}
+
+#[test]
+fn the_same_text_differs_under_other_delimiters_or_another_character_set() {
+    let count = |a: &[u8], b: &[u8]| compare::messages(&parse(a), &parse(b), &rules(&["PID"], &[])).len();
+    assert_eq!(count(b"MSH|^~\\&\rPID|a^b", b"MSH|$~\\&\rPID|a^b"), 2);
+    let in_set = |name: &str| format!("MSH|^~\\&{}{name}\rPID|\\XA4\\", "|".repeat(16)).into_bytes();
+    assert_eq!(count(&in_set("8859/1"), &in_set("8859/15")), 1);
+    assert_eq!(count(&in_set("8859/1"), &in_set("8859/2")), 0);
+}
+
+#[test]
+fn values_are_shown_decoded_unless_that_hides_how_they_differ() {
+    assert_eq!(differences(r"NTE|a\T\b", r"NTE|a\T\c"), [r#"NTE[1].1[1]: expected "a&b", found "a&c""#]);
+    let [expected, actual] = [r"NTE|\H\", r"NTE|\E\H\E\"].map(message);
+    let found = compare::messages(&expected, &actual, &Rules::default());
+    assert_ne!(found[0].expected, found[0].actual);
+}
+
+#[test]
+fn a_changed_set_id_counts_unless_an_insertion_explains_it() {
+    assert_eq!(
+        differences("OBX|1|a\rOBX|2|b", "OBX|1|a\rOBX|2|x\rOBX|7|b"),
+        [r#"OBX[2] is unexpected: "OBX|2|x""#, r#"OBX[2].1[1]: expected "2", found "7""#]
+    );
+}
+
+#[test]
+fn what_is_excluded_does_not_steer_the_alignment() {
+    let (expected, actual) = ("NTE|x|a|1|1|1", "NTE|x|b|1|1|1\rNTE|x|a|2|2|2");
+    assert_eq!(
+        under(&rules(&[], &["NTE.3", "NTE.4", "NTE.5"]), expected, actual),
+        [r#"NTE[1] is unexpected: "NTE|x|b|1|1|1""#]
+    );
+}
+
+#[test]
+fn messages_of_one_side_never_pair_with_each_other() {
+    assert_eq!(counts(&sets(1..=2, 0..0, "2023", &["PID.5"])), [0, 0, 2, 0]);
+    assert_eq!(counts(&sets(0..0, 1..=2, "2023", &["PID.5"])), [0, 0, 0, 2]);
+}
+
+#[test]
+fn messages_are_realigned_after_many_unexpected_ones() {
+    let extra = |it| if it == 10 { Vec::from_iter((5000..5700).chain([it])) } else { vec![it] };
+    assert_eq!(counts(&sets(1..=1100, (1..=1100).flat_map(extra), "2023", &[])), [1100, 0, 0, 700]);
+    assert_eq!(counts(&sets(1..=1000, (1..=1000).flat_map(extra), "2023", &[])), [1000, 0, 0, 700]);
+}
+
+#[test]
+fn a_summary_lists_so_much_and_counts_the_rest() {
+    assert!(sets(1..=22, 0..0, "2023", &[]).to_string().ends_with("(MSH.10 \"C20\")\nmissing: 2 more"));
+    let wide = |value: &str| {
+        [Ok::<_, Infallible>(message(&format!("ZZZ|{value}~{value}{}", ["|", value].concat().repeat(202))))]
+    };
+    let summary = compare::sets(wide("a"), wide("b"), &[], &Rules::default()).unwrap();
+    assert_eq!(
+        (summary.groups.len(), summary.groups[0].differences, summary.groups[0].messages),
+        (200, 2, 1)
+    );
+    assert!(summary.to_string().ends_with("\n3 more differences in other fields"), "{summary}");
+}

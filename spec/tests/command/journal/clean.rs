@@ -114,3 +114,18 @@ fn only_the_user_can_read_a_journal_or_a_record() {
         [0; 5]
     );
 }
+
+#[test]
+fn a_later_run_does_not_hide_another_writer_from_an_earlier_one() {
+    for (other, code) in [(None, 0), (Some("--disposable"), 3)] {
+        let (folder, store) =
+            (Folder::with(script([update(patient("mine", "male"))])), Store::holding([mine()]));
+        folder.run_on(&store, &["--keep"]).exits(0);
+        folder.script("a.json", script([update(patient("mine", "other"))]));
+        other.into_iter().for_each(|option| _ = folder.run_on(&store, &[option]).exits(0));
+        folder.script("a.json", script([update(patient("mine", "unknown"))]));
+        folder.run_on(&store, &[]).exits(0);
+        folder.clean(&store).exits(code);
+        assert_eq!(store.contents() == [mine()], code == 0);
+    }
+}

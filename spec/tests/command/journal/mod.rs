@@ -1,8 +1,10 @@
 //! Leaving the server as it was found.
 
 mod clean;
+mod effects;
 mod newborn;
 mod refusals;
+mod retries;
 mod undo;
 
 use serde_json::{Value, json};

@@ -1,56 +1,4 @@
-use assay_fhir::minimum::{Comparison, compare, equal, same_content};
-use assay_fhir::{Document, FhirVersion, Format};
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
-
-fn parse(text: &str) -> Document {
-    let format = if text.starts_with('<') { Format::Xml } else { Format::Json };
-    Document::parse(text, format, FhirVersion::R4).unwrap()
-}
-
-fn resource(name: &str, members: &str) -> String {
-    format!(r#"{{"resourceType": "{name}"{}{members}}}"#, if members.is_empty() { "" } else { ", " })
-}
-
-fn patient(members: &str) -> String {
-    resource("Patient", members)
-}
-
-fn xml_patient(content: &str) -> String {
-    format!(r#"<Patient xmlns="http://hl7.org/fhir">{content}</Patient>"#)
-}
-
-fn comparison(minimum: &str, actual: &str) -> Comparison {
-    compare(parse(minimum).root(), parse(actual).root())
-}
-
-fn in_both_formats(text: &str) -> [String; 2] {
-    [Format::Json, Format::Xml].map(|format| parse(text).root().write(format))
-}
-
-/// The differences, which must be the same whichever format either side is in.
-#[track_caller]
-fn differences(minimum: &str, actual: &str) -> Vec<String> {
-    let lines = |minimum: &str, actual: &str| -> Vec<String> {
-        comparison(minimum, actual).differences.iter().map(ToString::to_string).collect()
-    };
-    let expected = lines(minimum, actual);
-    for minimum in in_both_formats(minimum) {
-        for actual in in_both_formats(actual) {
-            assert_eq!(lines(&minimum, &actual), expected, "{minimum} against {actual}");
-        }
-    }
-    expected
-}
-
-#[track_caller]
-fn holds(minimum: &str, actual: &str) -> bool {
-    differences(&patient(minimum), &patient(actual)).is_empty()
-}
-
-fn narrative(content: &str) -> String {
-    format!(r#""text": {{"div": "<div xmlns='http://www.w3.org/1999/xhtml'>{content}</div>"}}"#)
-}
+use crate::*;
 
 #[test]
 fn extras_and_any_order_are_allowed() {
@@ -230,80 +178,10 @@ fn a_vendor_instruction_in_the_minimum_is_followed() {
     assert_eq!(comparison(&patient(""), &unknown).unsupported, None);
 }
 
-fn same(a: &str, b: &str) -> bool {
-    same_content(parse(&patient(a)).root(), parse(&patient(b)).root())
-}
-
 #[test]
-fn the_same_content_leaves_out_only_what_storing_changes() {
-    let stamp = r##""meta": {"versionId": "2", "lastUpdated": "2020-01-01T00:00:00Z", "source": "#abc"}"##;
-    assert!(same("", stamp));
-    assert!(same(r#""meta": {"source": "urn:a#1"}"#, r#""meta": {"source": "urn:a"}"#));
-    assert!(!same(r#""meta": {"source": "urn:a#1"}"#, r#""meta": {"source": "urn:b#1"}"#));
-    assert!(!same("", r#""meta": {"tag": [{"code": "t"}]}"#));
-    assert!(!same(r#""id": "1""#, r#""id": "2""#));
-    assert!(!same(r#""name": [{"given": ["A", "B"]}]"#, r#""name": [{"given": ["B", "A"]}]"#));
-    assert!(same(&narrative("<p>A B</p>"), &narrative(" <p>A  B</p> ")));
-    assert!(!same(&narrative("<p>A B</p>"), &narrative("<p>A C</p>")));
-    let decimal = |text| format!(r#""extension": [{{"url": "u", "valueDecimal": {text}}}]"#);
-    assert!(!same(&decimal("1.5"), &decimal("1.50")));
-}
-
-#[test]
-fn the_same_content_knows_the_source_extension_of_stu3() {
-    let url = "http://hapifhir.io/fhir/StructureDefinition/resource-meta-source";
-    let from = |source: &str| {
-        patient(&format!(r#""meta": {{"extension": [{{"url": "{url}", "valueUri": "{source}"}}]}}"#))
-    };
-    let parse = |text: &str| Document::parse(text, Format::Json, FhirVersion::Stu3).unwrap();
-    let same = |a: &str, b: &str| same_content(parse(a).root(), parse(b).root());
-    assert!(same(&from("#1"), &patient("")));
-    assert!(same(&from("urn:a#1"), &from("urn:a#2")));
-    assert!(!same(&from("urn:a#1"), &patient("")));
-}
-
-#[test]
-fn equality_ignores_the_format_and_nothing_else() {
-    let members =
-        format!(r#""name": [{{"given": ["A", "B"]}}], "meta": {{"versionId": "1"}}, {}"#, narrative("a b"));
-    let [json, xml] = in_both_formats(&patient(&members));
-    assert!(equal(parse(&json).root(), parse(&xml).root()));
-    for (from, to) in [(r#""A", "B""#, r#""B", "A""#), (r#""1""#, r#""2""#), ("a b", "a  b")] {
-        assert!(!equal(parse(&patient(&members.replace(from, to))).root(), parse(&xml).root()), "{to}");
-    }
-}
-
-/// A patient with a name for each set, whose given names are the set's bits.
-fn patient_of_sets(sets: &[u8]) -> String {
-    let name = |set: &u8| {
-        let given: Vec<String> =
-            (0..5).filter(|bit| set >> bit & 1 == 1).map(|bit| format!(r#""g{bit}""#)).collect();
-        format!(r#"{{"given": [{}]}}"#, given.join(","))
-    };
-    patient(&format!(r#""name": [{}]"#, sets.iter().map(name).collect::<Vec<_>>().join(",")))
-}
-
-/// Hall's theorem: how many wanted sets must go without a superset of their own.
-fn shortfall(wanted: &[u8], found: &[u8]) -> usize {
-    let shortfall_of = |group: u32| {
-        let members = || wanted.iter().enumerate().filter(move |(position, _)| group >> position & 1 == 1);
-        let partners = found.iter().filter(|found| members().any(|(_, set)| *found & set == *set));
-        members().count().saturating_sub(partners.count())
-    };
-    (0..1 << wanted.len()).map(shortfall_of).max().unwrap()
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
-
-    #[test]
-    fn as_few_items_as_possible_go_unpaired(
-        wanted in prop::collection::vec((1..32_u8, 0..32_u8).prop_map(|(a, b)| (a & b).max(1)), 1..9),
-        found in prop::collection::vec(1..32_u8, 1..12),
-    ) {
-        let differences = comparison(&patient_of_sets(&wanted), &patient_of_sets(&found)).differences;
-        let mut unpaired: Vec<_> = differences.iter().map(|it| it.path.split(']').next()).collect();
-        unpaired.dedup();
-        prop_assert_eq!(unpaired.len(), shortfall(&wanted, &found));
-    }
+fn an_empty_meta_asks_for_one() {
+    assert_eq!(comparison(&xml_patient("<meta/>"), &patient("")).differences.len(), 1);
+    assert!(
+        comparison(&xml_patient("<meta/>"), &patient(r#""meta": {"versionId": "1"}"#)).differences.is_empty()
+    );
 }
