@@ -75,6 +75,8 @@ class Trials:
             has_passed = self.passes(test, SLOWEST_TEST_SECONDS, REACH=reached.name)
             self.state.seconds[test] = time.monotonic() - start
             self.state.reach[test] = sorted(set(reached.read().splitlines())) if has_passed else []
+        if not has_passed:
+            print(f"Left out, since it fails or is slow with no mutant: {test}", flush=True)
 
     def note(self, mutant: Mutant, test: str) -> None:
         self.state.caught[mutant.name] = test
