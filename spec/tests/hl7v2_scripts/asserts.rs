@@ -10,14 +10,10 @@ const RESULT: &str = "MSH|^~\\&|S|S|R|R|20240309143000-0330||ORU^R01|1|P|2.5.1\r
 
 /// Checks that the first assert of each pair holds of the fixture, and that the second has the given result.
 fn twins(content: &str, other_result: &str, pairs: &[(&str, &str)]) {
-    let asserts: Vec<String> =
-        pairs.iter().flat_map(|&(a, b)| [a, b]).map(|it| format!("assert: {{sourceId: it, {it}}}")).collect();
-    let tests: Vec<[&str; 1]> = asserts.iter().map(|assert| [assert.as_str()]).collect();
-    let run = Bench::with(content)
-        .option("-P", "sandbox")
-        .run_tests(&tests.iter().map(|it| &it[..]).collect::<Vec<_>>());
+    let asserts = || pairs.iter().flat_map(|&(a, b)| [a, b]);
+    let run = Bench::with(content).run_asserts(asserts());
     for ((assert, result), expected) in
-        asserts.iter().zip(run.test_results()).zip(["pass", other_result].iter().cycle())
+        asserts().zip(run.test_results()).zip(["pass", other_result].iter().cycle())
     {
         assert_eq!(result, *expected, "{assert}\n{}", run.console);
     }

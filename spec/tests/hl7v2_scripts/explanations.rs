@@ -7,9 +7,7 @@ use crate::{Bench, Expect, SEND, message, messages};
 /// Each case is an assert on the fixture, and all that it says.
 #[track_caller]
 fn check_messages(bench: Bench, cases: &[(&str, &str)]) {
-    let asserts = Vec::from_iter(cases.iter().map(|(keys, _)| format!("assert: {{sourceId: it, {keys}}}")));
-    let tests = Vec::from_iter(asserts.iter().map(|assert| [assert.as_str()]));
-    let run = bench.option("-P", "sandbox").run_tests(&Vec::from_iter(tests.iter().map(|it| &it[..])));
+    let run = bench.run_asserts(cases.iter().map(|(keys, _)| *keys));
     let said = run.actions().map(|action| action["message"].as_str().unwrap());
     assert_eq!(Vec::from_iter(said), Vec::from_iter(cases.iter().map(|(_, message)| *message)));
 }

@@ -67,6 +67,15 @@ impl Bench {
         self.run_tests(&[actions])
     }
 
+    /// Each is the keys of an assert on the fixture, in a test of its own.
+    fn run_asserts<'a>(self, asserts: impl Iterator<Item = &'a str>) -> Finished {
+        let asserts = Vec::from_iter(asserts.map(|keys| format!("assert: {{sourceId: it, {keys}}}")));
+        let tests = Vec::from_iter(asserts.iter().map(|assert| [assert.as_str()]));
+        let run = self.option("-P", "sandbox").run_tests(&Vec::from_iter(tests.iter().map(|it| &it[..])));
+        assert_eq!(run.tests().count(), asserts.len(), "{}", run.console);
+        run
+    }
+
     fn run_tests(&self, tests: &[&[&str]]) -> Finished {
         let test = |actions: &&[&str]| {
             format!("- action:\n{}", actions.iter().map(|it| format!("  - {it}\n")).collect::<String>())

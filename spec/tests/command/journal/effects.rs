@@ -48,7 +48,7 @@ fn keep_counts_only_what_is_not_as_it_was_found() {
     ];
     for (actions, kept) in cases {
         let run = Folder::with(script(actions)).run_on(&Store::holding([mine()]), &["--keep"]).exits(0);
-        assert_eq!(run.report["undo"]["kept"].as_u64().unwrap_or(0), kept, "{}", run.console);
+        assert_eq!(run.report["undo"]["kept"], kept, "{}", run.console);
     }
 }
 
